@@ -1,0 +1,1 @@
+"""DNA gains and losses from gene expression alone."""
