@@ -11,3 +11,13 @@ def store_positions(adata: AnnData, positions: pd.DataFrame, *, genome: str, gen
     for column in POSITION_COLUMNS:
         adata.var[column] = positions[column].array
     adata.uns["vcgh_annotation"] = {"genome": genome, "gene_key": gene_key}
+
+
+def mark_positions_as_own(adata: AnnData) -> None:
+    """Record that the stored positions are the user's own coordinates, which a later lookup must not replace."""
+    adata.uns["vcgh_annotation"]["own"] = True
+
+
+def positions_were_looked_up(adata: AnnData) -> bool:
+    """Whether the position columns of `var` came from a gene table or an annotation, and not from the user."""
+    return "vcgh_annotation" in adata.uns and not adata.uns["vcgh_annotation"].get("own", False)

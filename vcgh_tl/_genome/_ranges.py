@@ -1,0 +1,22 @@
+"""The one place that imports pyranges, whose package differs between Python versions."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import pandas as pd
+
+
+def _pyranges() -> ModuleType:
+    if sys.version_info >= (3, 12):
+        import pyranges1 as pyranges
+    else:
+        import pyranges
+    return pyranges
+
+
+def to_pyranges(frame: pd.DataFrame) -> Any:
+    """A PyRanges of the rows that have a position."""
+    placed = frame.dropna(subset=["Chromosome", "Start", "End"]).astype({"Start": "int64", "End": "int64"})
+    chromosome = placed["Chromosome"].astype("category").cat.remove_unused_categories()
+    return _pyranges().PyRanges(placed.assign(Chromosome=chromosome))

@@ -1,0 +1,90 @@
+"""The tables that ship with the package. Each is read once and shared, so callers must not change them."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+GENOMES = ("GRCh38", "GRCh37", "GRCm38")
+_SPELLINGS = {
+    **dict.fromkeys(["grch38", "hg38", "human"], "GRCh38"),
+    **dict.fromkeys(["grch37", "hg19"], "GRCh37"),
+    **dict.fromkeys(["grcm38", "mm10", "mouse"], "GRCm38"),
+}
+
+
+def genome_name(genome: str) -> str:
+    """The standard name of a built-in genome."""
+    if (name := _SPELLINGS.get(str(genome).lower())) is None:
+        raise ValueError(
+            f"Unknown genome {genome!r}. Built in are 'GRCh38' ('hg38'), 'GRCh37' ('hg19') and 'GRCm38' ('mm10', "
+            "'mouse'). For any other, pass a GTF, GFF or BED file to `pp.annotate_genes` as `annotation=`."
+        )
+    return name
+
+
+def _read(name: str, /, **dtype: Any) -> pd.DataFrame:
+    with (files(__package__) / "data" / f"{name}.tsv.xz").open("rb") as file:
+        # Only an empty field is missing: NA and NaN are names of genes.
+        return pd.read_csv(file, sep="\t", compression="xz", dtype=dtype, keep_default_na=False, na_values=[""])
+
+
+def _in_file_order(chromosomes: pd.Series) -> pd.Categorical:
+    return pd.Categorical.from_codes(*pd.factorize(chromosomes))
+
+
+@cache
+def _genes(genome: str) -> pd.DataFrame:
+    genes = _read(f"{genome}.genes", entrez=float, gc=np.float32)
+    chromosome = _in_file_order(genes["Chromosome"])
+    start = genes["gap"].groupby(chromosome.codes).cumsum()
+    return genes[["symbol", "ensembl"]].assign(
+        entrez=genes["entrez"].astype("Int64"),
+        Chromosome=chromosome,
+        Start=start,
+        End=start + genes["length"],
+        protein_coding=genes["protein_coding"].astype(bool),
+        gc=genes["gc"] / 100,
+    )
+
+
+@cache
+def _described_genes(genome: str) -> pd.DataFrame:
+    genes = _genes(genome)
+    if genome == "GRCm38":
+        return genes.assign(description="")
+    descriptions = _read("human.descriptions").set_index("entrez")["description"]
+    return genes.assign(description=descriptions.reindex(genes["entrez"].to_numpy(int, na_value=-1)).fillna("").array)
+
+
+@cache
+def _bands(genome: str) -> pd.DataFrame:
+    bands = _read(f"{genome}.bands")
+    return bands.assign(Chromosome=_in_file_order(bands["Chromosome"]))
+
+
+def gene_table(genome: str, *, descriptions: bool = True) -> pd.DataFrame:
+    """Every gene of a genome, in genome order.
+
+    The columns are `symbol`, `ensembl`, `entrez` (nullable integer), `Chromosome`, `Start`, `End`, `protein_coding`,
+    `gc` (a fraction; NaN if unknown) and, unless it is turned off to save time, `description` ("" if unknown).
+    """
+    return (_described_genes if descriptions else _genes)(genome_name(genome))
+
+
+def aliases(genome: str) -> pd.DataFrame:
+    """Upper-case `name` and its `row` in the gene table, where the table alone would not give that row; -1 for none."""
+    return _read(f"{genome_name(genome)}.aliases", name=object)
+
+
+def cytobands(genome: str) -> pd.DataFrame:
+    """The bands in genome order: `Chromosome`, `Start`, `End`, `name` ("q24.21") and `stain`. They leave no gaps."""
+    return _bands(genome_name(genome))
+
+
+def chromosome_lengths(genome: str) -> pd.Series:
+    """The length of each nuclear chromosome, in genome order."""
+    lengths = cytobands(genome).groupby("Chromosome", observed=True)["End"].max()
+    return lengths.set_axis(lengths.index.astype(str)).rename("length")
