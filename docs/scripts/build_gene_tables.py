@@ -71,7 +71,9 @@ def resolve(genes: pd.DataFrame, tiers: list[pd.Series]) -> pd.Series:
     )
     names["name"] = names["name"].str.strip().str.upper()
     names = names[names["name"] != ""].join(genes.assign(row=range(len(genes))), how="inner").reset_index(drop=True)
-    names["rank"] = 3 * names["tier"] + names["retired"] + ~names["protein_coding"] * 1
+    # A pseudoautosomal gene is listed on both X and Y, and its reads are counted on X.
+    doubt = 2 * names["retired"] + 2 * ~names["protein_coding"] + (names["Chromosome"] == "chrY")
+    names["rank"] = 10 * names["tier"] + doubt
     best = names[names["rank"] == names.groupby("name")["rank"].transform("min")]
     groups = best.sort_values(["entrez", "row"]).groupby("name")
     together = (groups["Chromosome"].nunique() == 1) & (groups["Start"].max() - groups["End"].min() < SAME_LOCUS)
@@ -123,7 +125,7 @@ def build_human(sources: Path) -> None:
     hgnc = pd.concat([e100, e93, e84, grch37])
     hgnc = hgnc[~hgnc.index.duplicated()]
     current = e110["gene_name"].combine_first(hgnc["Approved symbol"]).combine_first(hgnc["gene_name"])
-    names = pd.concat([release["gene_name"] for release in (e100, e93, e84, grch37)] + [hgnc["Approved symbol"]])
+    names = [e100["gene_name"], hgnc["Approved symbol"], e93["gene_name"], e84["gene_name"], grch37["gene_name"]]
     previous, other = (hgnc[key].str.split(", ").explode() for key in ("Previous symbols", "Alias symbols"))
 
     described = set()
@@ -148,9 +150,9 @@ def build_human(sources: Path) -> None:
         absent = current[current.index.difference(genes.index)].drop_duplicates(keep=False)
         absent = absent[absent.isin(unique)]
         moved = pd.Series(absent.index, absent.map(pd.Series(unique.index, unique.to_numpy())).to_numpy())
-        renamed = pd.concat([names, previous]).dropna()
+        renamed = pd.concat([*names, previous]).dropna()
         renamed = renamed[renamed.index.isin(moved)].rename(index=dict(zip(moved, moved.index, strict=True)))
-        tiers = [*entrez, moved, ncbi_symbols, names, previous, renamed, pd.concat([other, synonyms, ncbi_aliases])]
+        tiers = [*entrez, moved, ncbi_symbols, *names, previous, renamed, pd.concat([other, synonyms, ncbi_aliases])]
         write_genes(genome, genes, tiers)
         described |= set(linked["entrez"])
     write(ncbi.loc[ncbi["entrez"].isin(described), ["entrez", "description"]], "human.descriptions")

@@ -20,3 +20,12 @@ def to_pyranges(frame: pd.DataFrame) -> Any:
     placed = frame.dropna(subset=["Chromosome", "Start", "End"]).astype({"Start": "int64", "End": "int64"})
     chromosome = placed["Chromosome"].astype("category").cat.remove_unused_categories()
     return _pyranges().PyRanges(placed.assign(Chromosome=chromosome))
+
+
+def to_frame(ranges: Any) -> pd.DataFrame:
+    """A plain DataFrame from a DataFrame or PyRanges."""
+    if isinstance(ranges, pd.DataFrame):  # as the PyRanges of pyranges1 is
+        return pd.DataFrame(ranges)
+    if isinstance(ranges, _pyranges().PyRanges):
+        return ranges.df
+    raise TypeError(f"An annotation must be a path, a DataFrame or a PyRanges, not {type(ranges).__name__}.")

@@ -100,9 +100,11 @@ def annotate_genes(
     if copy:
         adata = adata.to_memory(copy=True) if adata.isbacked else adata.copy()
     _slots.store_positions(adata, positions, genome=genome, gene_key=gene_key or "")
-    if own:
+    if set(own) & set(_slots.POSITION_COLUMNS):
         _slots.mark_positions_as_own(adata)
-    _log(positions, names, source if own else f"{source}, by {_describe(gene_key)}", genome)
+    _log(positions, names, source if own else f"{source}, by {_describe(gene_key)}")
+    if own or annotation is not None:
+        logger.info(f"The coordinates are on {genome}." if genome else "The build is not evident, so no cytobands.")
     return adata if copy else None
 
 
@@ -210,13 +212,11 @@ def _with_bands(positions: pd.DataFrame, genome: str) -> pd.DataFrame:
     )
 
 
-def _log(positions: pd.DataFrame, names: list[str], source: str, genome: str) -> None:
+def _log(positions: pd.DataFrame, names: list[str], source: str) -> None:
     chromosome = positions["Chromosome"]
     placed = chromosome.notna().to_numpy()
     added = ", ".join(map(repr, _slots.POSITION_COLUMNS))
     logger.info(f"Placed {placed.sum():,} of {len(placed):,} genes from {source}; added {added} to var.")
-    if not source.startswith(genome or "?"):
-        logger.info(f"The coordinates are on {genome}." if genome else "The build is not evident, so no cytobands.")
     if not placed.all():
         logger.info(f"Left out {np.sum(~placed):,} genes with no position: {_examples(names, ~placed) or 'no names'}")
         if (dates := _genome.spreadsheet_dates(names) & ~placed).any():

@@ -1,0 +1,5 @@
+"""Example data."""
+
+from ._endometrial import endometrial
+
+__all__ = ["endometrial"]
