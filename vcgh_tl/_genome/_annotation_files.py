@@ -48,7 +48,7 @@ def _records(path: Path, n_fields: int, limits: list[int], quoting: int) -> Iter
                 fields = [field[:40] for field in records.loc[line, : limits[1]]]
                 raise ValueError(
                     f"Line {line} of {path.name} needs whole numbers in its tab-separated fields {limits[0] + 1} and "
-                    f"{limits[1] + 1}, but its fields begin {fields}. Correct it, or start it with # if it is a comment."
+                    f"{limits[1] + 1}, but its fields begin {fields}. Correct it, or mark it as a comment with #."
                 )
             yield records.assign(Chromosome=records[0], Start=numbers[limits[0]], End=numbers[limits[1]])
             if sequences.any():
