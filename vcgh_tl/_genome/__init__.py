@@ -4,30 +4,51 @@ from ._annotation import read_annotation
 from ._bands import arm_labels, arms, band_labels
 from ._builds import evident_genome
 from ._chromosomes import chromosome_kind, normalise_chromosomes
+from ._context import bias_covariates, independence
 from ._coordinates import coordinate_columns, read_coordinates
 from ._identifiers import GeneIndex, as_text, builtin_index, match_genes, spreadsheet_dates
+from ._order import (
+    GeneOrder,
+    choose_chromosomes,
+    chromosomes_of,
+    disjoint_limits,
+    genome_keys,
+    midpoints,
+    nearest,
+    span,
+)
 from ._ranges import to_pyranges
 from ._tables import GENOMES, chromosome_lengths, cytobands, gene_table, genome_name
 
 __all__ = [
     "GENOMES",
     "GeneIndex",
+    "GeneOrder",
     "arm_labels",
     "arms",
     "as_text",
     "band_labels",
+    "bias_covariates",
     "builtin_index",
+    "choose_chromosomes",
     "chromosome_kind",
     "chromosome_lengths",
+    "chromosomes_of",
     "coordinate_columns",
     "cytobands",
+    "disjoint_limits",
     "evident_genome",
     "gene_table",
+    "genome_keys",
     "genome_name",
+    "independence",
     "match_genes",
+    "midpoints",
+    "nearest",
     "normalise_chromosomes",
     "read_annotation",
     "read_coordinates",
+    "span",
     "spreadsheet_dates",
     "to_pyranges",
 ]

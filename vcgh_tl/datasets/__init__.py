@@ -1,5 +1,6 @@
 """Example data."""
 
 from ._endometrial import endometrial
+from ._simulate import simulate
 
-__all__ = ["endometrial"]
+__all__ = ["endometrial", "simulate"]

@@ -98,7 +98,7 @@ def annotate_genes(
     positions = _with_bands(positions, genome)
 
     if copy:
-        adata = adata.to_memory(copy=True) if adata.isbacked else adata.copy()
+        adata = _slots.copy_of(adata)
     _slots.store_positions(adata, positions, genome=genome, gene_key=gene_key or "")
     if set(own) & set(_slots.POSITION_COLUMNS):
         _slots.mark_positions_as_own(adata)

@@ -1,0 +1,124 @@
+"""Genes in genome order, and the bins that they form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from .kernels import Array, kernel
+
+_GENES_PER_BIN = 5
+_FEWEST_BINS = 1500
+
+
+def run_edges(labels: Array) -> Array:
+    """The start of each run of equal labels, and the end of the last."""
+    return np.r_[0, np.flatnonzero(labels[1:] != labels[:-1]) + 1, len(labels)]
+
+
+def labels_of(edges: Array) -> Array:
+    """The inverse of `run_edges`."""
+    return np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+
+
+def split_runs(edges: Array, size: float) -> Array:
+    """Edges that cut each run into equal parts of about `size`."""
+    parts = [np.linspace(a, b, max(1, round((b - a) / size)), endpoint=False) for a, b in pairwise(edges)]
+    return np.r_[np.concatenate(parts).astype(np.int64), edges[-1]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where chromosomes and arms begin among genes in genome order. Breakpoints fall between bins, a few genes each."""
+
+    chromosome_edges: Array
+    arm_edges: Array
+
+    @property
+    def n_genes(self) -> int:
+        """The number of genes."""
+        return int(self.chromosome_edges[-1])
+
+    @cached_property
+    def bin_size(self) -> int:
+        """Genes per bin: fewer on sparse platforms, where each gene stands for more DNA."""
+        return int(np.clip(self.n_genes // _FEWEST_BINS, 1, _GENES_PER_BIN))
+
+    @cached_property
+    def bin_edges(self) -> Array:
+        """The first gene of each bin. No bin crosses a centromere."""
+        return split_runs(self.arm_edges, self.bin_size)
+
+    @property
+    def n_bins(self) -> int:
+        """The number of bins."""
+        return len(self.bin_edges) - 1
+
+    @cached_property
+    def bin_of_gene(self) -> Array:
+        """The bin of each gene."""
+        return labels_of(self.bin_edges)
+
+    @cached_property
+    def chromosome_bins(self) -> Array:
+        """The first bin of each chromosome."""
+        return np.searchsorted(self.bin_edges, self.chromosome_edges)
+
+    def bins_in(self, n_genes: int) -> int:
+        """The odd number of bins that holds about `n_genes`."""
+        return n_genes // self.bin_size // 2 * 2 + 1
+
+    def smooth(self, values: Array, weights: Array, n_genes: int) -> Array:
+        """Weighted moving averages of rows x bins, over about `n_genes` and within chromosomes."""
+        width = self.bins_in(n_genes)
+        totals = moving_sum(values * weights, self.chromosome_bins, width)
+        return totals / (moving_sum(weights, self.chromosome_bins, width) + np.float32(1e-6))
+
+
+def moving_sum(values: Array, edges: Array, width: int) -> Array:
+    """Sums of each row over centred windows of an odd `width`, cut short at `edges`."""
+    rows = np.ascontiguousarray(np.atleast_2d(values), np.float32)
+    sums = np.empty_like(rows)
+    _moving_sum(rows, edges, width // 2, sums)
+    return sums.reshape(values.shape)
+
+
+@kernel
+def _moving_sum(values: Array, edges: Array, reach: int, sums: Array) -> None:
+    for row in range(len(values)):
+        for run in range(len(edges) - 1):
+            start, stop = edges[run], edges[run + 1]
+            total = 0.0
+            for i in range(start, min(start + reach, stop)):
+                total += values[row, i]
+            for i in range(start, stop):
+                if i + reach < stop:
+                    total += values[row, i + reach]
+                sums[row, i] = total
+                if i - reach >= start:
+                    total -= values[row, i - reach]
+
+
+def pool_columns(values: Array, columns: Array, edges: Array) -> Array:
+    """The mean of the finite values in each run of `columns`: one value for a gene that has several probes."""
+    pooled = np.empty((len(values), len(edges) - 1), np.float32)
+    _pool_columns(np.ascontiguousarray(values, np.float32), columns.astype(np.uint32), edges.astype(np.uint32), pooled)
+    return pooled
+
+
+@kernel
+def _pool_columns(values: Array, columns: Array, edges: Array, pooled: Array) -> None:
+    for row in range(len(values)):
+        source, target = values[row], pooled[row]
+        for gene in range(len(target)):
+            if edges[gene + 1] - edges[gene] == 1:
+                value = source[columns[edges[gene]]]
+                target[gene] = value if abs(value) < np.inf else np.nan
+                continue
+            total, n = 0.0, 0
+            for i in range(edges[gene], edges[gene + 1]):
+                if abs(source[columns[i]]) < np.inf:
+                    total += source[columns[i]]
+                    n += 1
+            target[gene] = total / n

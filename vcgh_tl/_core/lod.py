@@ -1,0 +1,129 @@
+"""The LOD score of Geng et al. (2007), on windows of ternary calls."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import xlogy
+
+from .kernels import Array, kernel
+from .layout import labels_of
+
+_PRIOR_CALLS = 10  # a window's rate among the references is shrunk towards the genome's, as if by so many calls
+
+
+def fixed_windows(edges: Array, width: int) -> tuple[Array, Array]:
+    """The first gene of each gene's window, and the one after its last. Windows stop at chromosome ends."""
+    chromosome = labels_of(edges)
+    first = np.arange(edges[-1]) - width // 2
+    return np.maximum(first, edges[chromosome]), np.minimum(first + width, edges[chromosome + 1])
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Running counts along each row's genes, from 0: of induced, repressed and known calls (3 x rows x genes + 1)."""
+
+    running: Array
+
+    @classmethod
+    def of(cls, calls: Array) -> "Counts":
+        """Count calls: positive, negative, 0 or NaN."""
+        running = np.empty((3, len(calls), calls.shape[1] + 1), np.int32)
+        _running_counts(calls, running)
+        return cls(running)
+
+    def within(self, rows: Array, first: Array, stop: Array) -> Array:
+        """The three counts (3 x windows) in windows of given rows."""
+        return self.running[:, rows, stop] - self.running[:, rows, first]
+
+    def genome_rates(self) -> Array:
+        """The share of each row's calls that are induced, and repressed (2 x rows)."""
+        return self.running[:2, :, -1] / np.maximum(self.running[2, :, -1], 1)
+
+    def pooled_rates(self, first: Array, stop: Array) -> Array:
+        """The rates (2 x windows) over all rows together. They are never 0 or 1."""
+        total = self.running.sum(axis=1)
+        genome = (total[:2, -1:] + 1) / (total[2, -1] + 2)
+        inside = total[:, stop] - total[:, first]
+        return (inside[:2] + _PRIOR_CALLS * genome) / (inside[2] + _PRIOR_CALLS)
+
+
+@kernel
+def _running_counts(calls: Array, running: Array) -> None:
+    for row in range(len(calls)):
+        up, down, known = 0, 0, 0
+        running[0, row, 0] = running[1, row, 0] = running[2, row, 0] = 0
+        for gene in range(calls.shape[1]):
+            call = calls[row, gene]
+            up += call > 0
+            down += call < 0
+            known += call == call
+            running[0, row, gene + 1], running[1, row, gene + 1], running[2, row, gene + 1] = up, down, known
+
+
+def lod(hits: Array, n: Array, rate: Array) -> Array:
+    """The log10 odds of `hits` in `n` at their own rate against `rate`; 0 unless their own is higher."""
+    hits, n, rate = np.broadcast_arrays(hits, n, rate)
+    scores = np.empty(hits.shape, np.float32)
+    logs = _logs(rate.ravel())
+    _score_all(hits.ravel(), n.ravel(), *logs, _xlog10x(int(n.max(initial=0))), scores.reshape(-1))
+    return scores
+
+
+class WindowScan:
+    """The LOD of one window per gene, the same windows in every row."""
+
+    def __init__(self, first: Array, stop: Array, window_rates: Array | None) -> None:
+        self._first, self._stop = first.astype(np.uint32), stop.astype(np.uint32)
+        self._table = _xlog10x(int((stop - first).max()))
+        self._logs = None if window_rates is None else [_logs(rate) for rate in window_rates]
+
+    def __call__(self, counts: Counts, side: int, out: Array) -> None:
+        """Write the gain (`side` 0) or loss (1) scores. With no window rates, each row's genome is its background."""
+        logs = self._logs[side] if self._logs else _logs(counts.genome_rates()[side])
+        hits, known = counts.running[side], counts.running[2]
+        _scan(hits, known, self._first, self._stop, *logs, self._logs is None, self._table, out)
+
+
+def _logs(rate: Array) -> tuple[Array, Array, Array]:
+    # A rate of 0 or 1 cannot be exceeded by a window of the same genome, so its logarithm is never used.
+    safe = np.clip(rate, 1e-300, 1 - 1e-16)
+    return np.array(rate, float), np.log10(safe), np.log10(1 - safe)
+
+
+def _xlog10x(largest: int) -> Array:
+    counts = np.arange(largest + 1.0)
+    return xlogy(counts, counts) / np.log(10)
+
+
+@kernel
+def _score(k: int, n: int, rate: float, log_rate: float, log_rest: float, table: Array) -> float:
+    hits, rest, size = np.uint32(k), np.uint32(n - k), np.uint32(n)
+    value = table[hits] + table[rest] - table[size] - k * log_rate - (n - k) * log_rest
+    return max(value, 0.0) * (k > n * rate)
+
+
+@kernel
+def _score_all(hits: Array, n: Array, rate: Array, log_rate: Array, log_rest: Array, table: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = _score(np.int64(hits[i]), np.int64(n[i]), rate[i], log_rate[i], log_rest[i], table)
+
+
+@kernel
+def _scan(
+    hits: Array,
+    known: Array,
+    first: Array,
+    stop: Array,
+    rate: Array,
+    log_rate: Array,
+    log_rest: Array,
+    by_row: bool,
+    table: Array,
+    out: Array,
+) -> None:
+    for row in range(len(out)):
+        for gene in range(len(first)):
+            k = hits[row, stop[gene]] - hits[row, first[gene]]
+            n = known[row, stop[gene]] - known[row, first[gene]]
+            i = np.uint32(row if by_row else gene)
+            out[row, gene] = _score(k, n, rate[i], log_rate[i], log_rest[i], table)

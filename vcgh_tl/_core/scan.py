@@ -1,0 +1,116 @@
+"""The scan of a block of rows: LOD tracks, a copy-number track, and the windows that may be regions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .evidence import row_evidence
+from .gene_model import GeneModel
+from .kernels import Array
+from .layout import Layout
+from .lod import Counts, WindowScan, fixed_windows, lod
+from .segments import best_partition, copy_number_track
+from .significance import window_scores
+
+NOTABLE_LOD = 3.0
+_NEUTRAL = 0.15  # log2
+
+
+class Windows(NamedTuple):
+    """Runs of genes, from `first` to before `stop`. `score` is for `significance.Null`."""
+
+    row: Array
+    first: Array
+    stop: Array
+    sign: Array
+    level: Array
+    lod: Array
+    score: Array
+
+
+@dataclass(frozen=True)
+class Scan:
+    """`width` is None for adaptive windows. `background` is "genome", "neutral" or the references' counts."""
+
+    genes: GeneModel
+    layout: Layout
+    width: int | None
+    background: str | Counts
+
+    def __call__(self, ratios: Array, calls: Array, gain: Array, loss: Array) -> tuple[Array, Windows]:
+        """Write the LOD tracks of rows x genes. Returns the log2 track by bin, and the windows."""
+        counts = Counts.of(calls)
+        if self.width is None:
+            return self._adaptive(ratios, counts, gain, loss)
+        return self._fixed(ratios, counts, gain, loss)
+
+    @cached_property
+    def _sliding(self) -> tuple[Array, Array, WindowScan]:
+        first, stop = fixed_windows(self.layout.chromosome_edges, self.width or 1)
+        rates = self.background.pooled_rates(first, stop) if isinstance(self.background, Counts) else None
+        return first, stop, WindowScan(first, stop, rates)
+
+    def _adaptive(self, ratios: Array, counts: Counts, gain: Array, loss: Array) -> tuple[Array, Windows]:
+        track, means, precisions = copy_number_track(ratios, self.genes, self.layout)
+        starts = np.flatnonzero(best_partition(track, means, precisions, self.layout))
+        row, first_bin = np.divmod(starts, self.layout.n_bins)
+        stop_bin = first_bin + np.diff(starts, append=track.size)
+        first, stop = self.layout.bin_edges[first_bin], self.layout.bin_edges[stop_bin]
+        level = np.add.reduceat(track.ravel(), starts) / (stop_bin - first_bin)
+        scores = window_lods(counts, row, first, stop, level, self.background)
+        gain[:], loss[:] = (np.repeat(side, stop - first).reshape(ratios.shape) for side in scores)
+        sign = np.sign(level).astype(np.int8)
+        score = self._scores(means, precisions, row, first_bin, stop_bin, sign)
+        return track, Windows(row, first, stop, sign, level, np.where(sign > 0, *scores), score)
+
+    def _fixed(self, ratios: Array, counts: Counts, gain: Array, loss: Array) -> tuple[Array, Windows]:
+        window_first, window_stop, scan = self._sliding
+        scan(counts, 0, gain)
+        scan(counts, 1, loss)
+        flat = np.zeros((len(ratios), self.layout.n_bins), np.float32)
+        means, precisions = row_evidence(ratios, flat, self.genes, self.layout)
+
+        places = np.flatnonzero((gain >= NOTABLE_LOD) | (loss >= NOTABLE_LOD))
+        rows, genes = np.divmod(places, self.layout.n_genes)
+        up, down = gain[rows, genes], loss[rows, genes]
+        signs = np.where(up >= down, 1, -1).astype(np.int8)
+        opens = (np.diff(places, prepend=-2) > 1) | (np.diff(signs, prepend=0) != 0)
+        starts = np.flatnonzero(opens | np.isin(genes, self.layout.chromosome_edges))
+        row, first, sign = rows[starts], genes[starts], signs[starts]
+        stop = first + np.diff(starts, append=len(places))
+        peak = np.maximum.reduceat(np.maximum(up, down), starts)
+
+        values = ratios[rows, genes]
+        with np.errstate(invalid="ignore"):
+            level = np.add.reduceat(np.nan_to_num(values), starts) / np.add.reduceat(np.isfinite(values) * 1, starts)
+        bins = self.layout.bin_of_gene
+        score = self._scores(
+            means, precisions, row, bins[window_first[first]], bins[window_stop[stop - 1] - 1] + 1, sign
+        )
+        return means, Windows(row, first, stop, sign, level, peak, score)
+
+    def _scores(self, means: Array, precisions: Array, row: Array, first: Array, stop: Array, sign: Array) -> Array:
+        if not len(row):
+            return np.zeros(0)
+        limits = (np.stack([first, stop], axis=1) + row[:, None] * self.layout.n_bins).ravel()
+        sums, weights = (
+            np.add.reduceat(np.append(x, np.float32(0)), limits)[::2] for x in (means * precisions, precisions)
+        )
+        edges = self.layout.chromosome_bins
+        sizes = np.diff(edges)[np.searchsorted(edges, first, "right") - 1]
+        return window_scores(np.maximum(sums * sign, 0).astype(float), weights, stop - first, sizes)
+
+
+def window_lods(counts: Counts, row: Array, first: Array, stop: Array, level: Array, background: str | Counts) -> Array:
+    """The gain and loss LOD (2 x windows) of windows that tile each row."""
+    inside = counts.within(row, first, stop)
+    if isinstance(background, Counts):
+        rates = background.pooled_rates(first, stop)
+    elif background == "genome":
+        rates = counts.genome_rates()[:, row]
+    else:
+        neutral = np.stack([np.bincount(row, count * (np.abs(level) < _NEUTRAL)) for count in inside])
+        rates = ((neutral[:2] + 1) / (neutral[2] + 2))[:, row]
+    return lod(inside[:2], inside[2], rates)

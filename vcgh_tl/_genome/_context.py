@@ -1,0 +1,58 @@
+"""What a gene's surroundings predict about its expression, whatever its copy number."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from .._core.kernels import Array
+from .._core.layout import moving_sum
+from ._order import GeneOrder, chromosomes_of, genome_keys, nearest
+from ._tables import gene_table
+
+_FAMILY_REACH = 12  # genes
+_FAMILY_CORRELATION = 0.4
+
+
+def bias_covariates(order: GeneOrder, genome: str) -> Array:
+    """Covariates x genes: gene density, and GC content where the genome's table has it."""
+    chromosomes = chromosomes_of(order.table)
+    keys = genome_keys(order.table, chromosomes)
+    covariates = [np.log(np.searchsorted(keys, keys + r) - np.searchsorted(keys, keys - r)) for r in (2e5, 1e6)]
+    if genome:
+        known = gene_table(genome, descriptions=False)
+        places, values = genome_keys(known, chromosomes), known["gc"].to_numpy(float)
+        usable = np.flatnonzero(np.isfinite(places + values))
+        if len(usable):
+            usable = usable[np.argsort(places[usable], kind="stable")]
+            gc, edges = np.interp(keys, places[usable], values[usable]), order.layout.chromosome_edges
+            regional = moving_sum(gc, edges, 11) / moving_sum(np.ones_like(gc), edges, 11)
+            covariates += [gc, (gc - gc.mean()) ** 2, regional]
+    return np.stack(covariates)
+
+
+def independence(order: GeneOrder, genome: str) -> Array:
+    """The share of a vote that each gene has. Members of a tandem family (HLA, IGHV, HOX, KRT) move together."""
+    if not genome:
+        return np.ones(len(order.table), np.float32)
+    known = _families(genome)
+    rows = nearest(order.table, known)
+    family = np.where(rows >= 0, known["family"].to_numpy()[rows], -1)
+    relatives = np.zeros(len(family))
+    for lag in range(1, _FAMILY_REACH + 1):
+        same = (family[lag:] == family[:-lag]) & (family[lag:] >= 0)
+        relatives[lag:] += same
+        relatives[:-lag] += same
+    return (1 / (1 + _FAMILY_CORRELATION * relatives)).astype(np.float32)
+
+
+@cache
+def _families(genome: str) -> pd.DataFrame:
+    """A genome's genes in order of their centres, with a number for the stem of their symbol, or -1."""
+    genes = gene_table(genome, descriptions=False)
+    genes = genes.iloc[np.argsort(genome_keys(genes, chromosomes_of(genes)), kind="stable")]
+    codes, stems = pd.factorize(genes["symbol"].to_numpy(object, na_value="").astype("U3"))
+    stems = pd.Series(stems, dtype=object).str.upper().str.replace(r"^H([1-4]\W|[34]C|2[AB])", "HIS", regex=True)
+    # Clones and uncharacterised genes are named for where they are, not for what they do.
+    named = stems.str.fullmatch(r"[A-Z]{2}.") & ~stems.str.match(r"LIN|LOC|(AC|AL|AP|RP|GM)\d")
+    return genes[["Chromosome", "Start", "End"]].assign(family=pd.factorize(stems.where(named))[0][codes])

@@ -1,0 +1,85 @@
+"""Which rows are references, which belong together, and which a fit looks at."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from anndata.utils import make_index_unique
+from scipy import sparse
+
+from ._core.kernels import Array
+from ._options import as_list
+
+
+def obs_column(adata: AnnData, option: str, name: str) -> pd.Series:
+    """The column of `obs` that `option` names."""
+    if name not in adata.obs:
+        raise KeyError(f"{option}={name!r} is not a column of `obs`, which has {list(adata.obs.columns)}.")
+    return adata.obs[name]
+
+
+def as_labels(column: pd.Series) -> pd.Categorical:
+    """Values as text, so that 1 and "1" are one label. Missing values stay missing."""
+    values = pd.Categorical(column)
+    codes, names = pd.factorize(np.array([str(name) for name in values.categories], object))
+    return pd.Categorical.from_codes(np.r_[codes, -1][values.codes], names).remove_unused_categories()
+
+
+def reference_mask(adata: AnnData, reference_key: str | None, reference_cat: Any) -> Array:
+    """Which rows are references."""
+    if reference_key is None:
+        if reference_cat is not None:
+            raise ValueError("reference_cat needs reference_key, the column of `obs` that holds those labels.")
+        return np.zeros(adata.n_obs, bool)
+    column = obs_column(adata, "reference_key", reference_key)
+    labels = as_labels(column)
+    if reference_cat is None and not pd.api.types.is_bool_dtype(column):
+        raise ValueError(f"Say with reference_cat= which of {list(labels.categories[:30])} are normal.")
+    wanted = [str(label) for label in as_list(True if reference_cat is None else reference_cat)]
+    if (unknown := [label for label in wanted if label not in labels.categories]) or not wanted:
+        raise ValueError(f"reference_cat {unknown} is not in obs[{reference_key!r}]: {list(labels.categories[:30])}.")
+    return np.asarray(labels.isin(wanted))
+
+
+def group_labels(adata: AnnData, groupby: str | None, is_reference: Array) -> pd.Categorical:
+    """The group of each row. A row with no label is its own group, and references are never pooled with others."""
+    names = make_index_unique(adata.obs_names).to_numpy(object, copy=True) if groupby is None else None
+    if groupby is not None:
+        labels = as_labels(obs_column(adata, "groupby", groupby))
+        names = np.asarray(labels, object).copy()
+        mixed = np.intersect1d(labels.codes[is_reference], labels.codes[~is_reference])
+        apart = is_reference & np.isin(labels.codes, mixed[mixed >= 0])
+        names[apart] = [f"{name} (reference)" for name in names[apart]]
+        alone = np.flatnonzero(labels.codes < 0)
+        names[alone] = [f"{name} (no {groupby})" for name in make_index_unique(adata.obs_names[alone])]
+    return pd.Categorical.from_codes(*pd.factorize(names))
+
+
+def group_means(values: Array, codes: Array, n_groups: int) -> Array:
+    """The mean of each group's rows, leaving NaN out. Rows with code -1 are in no group."""
+    rows = np.flatnonzero(codes >= 0)
+    members = sparse.csr_array((np.ones(len(rows), np.float32), (codes[rows], rows)), shape=(n_groups, len(codes)))
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        return members @ np.where(known, values, np.float32(0)) / (members @ known.astype(np.float32))
+
+
+def hash_order(names: Iterable[str], seed: int) -> Array:
+    """Rows in an order that depends on their names and the seed, and not on where they stand."""
+    names = np.asarray(names, dtype=object)
+    return np.argsort(pd.util.hash_array(names, hash_key=f"{seed % 10**16:016}", categorize=False), kind="stable")
+
+
+def fit_rows(order: Array, is_reference: Array, limit: int) -> Array:
+    """The first `limit` rows of `order`, with room kept for references and for the others alike."""
+    references, others = order[is_reference[order]], order[~is_reference[order]]
+    n_references = min(len(references), max(limit // 4, limit - len(others)))
+    return np.r_[references[:n_references], others[: limit - n_references]]
+
+
+def fingerprint(*columns: Any) -> str:
+    """A digest of a set of rows, whatever their order."""
+    frame = pd.DataFrame({i: np.asarray(column) for i, column in enumerate(columns)})
+    return f"{pd.util.hash_pandas_object(frame, index=False, categorize=False).to_numpy().sum():016x}"

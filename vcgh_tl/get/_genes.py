@@ -1,0 +1,59 @@
+"""The table of genes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .. import _genome, _slots
+from ._tracks import group_rows, group_states
+
+
+def genes(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd.DataFrame | Any:
+    """What is known of each gene so far.
+
+    Parameters
+    ----------
+    adata
+        Data whose genes have been placed.
+    as_pyranges
+        Return a PyRanges of the placed genes, with their names as `gene`.
+    key
+        The name of the analysis.
+
+    Returns
+    -------
+    pandas.DataFrame or PyRanges
+        Indexed by `var_names`: `Chromosome`, `Start`, `End`, `cytoband` and `arm`. After `pp.log_ratio` also `scanned`,
+        `noise`, `response` and `weight`. After `tl.call_regions` also `gain_frequency` and `loss_frequency`, over the
+        callable groups that are not references.
+
+    Examples
+    --------
+    >>> import vcgh_tl as vc
+    >>> adata = vc.datasets.endometrial()
+    >>> vc.tl.call_regions(adata)
+    >>> vc.get.genes(adata).nlargest(100, "gain_frequency")["arm"].mode()[0]
+    '1q'
+    """
+    results = _slots.Results(adata, key)
+    if not _slots.has_positions(adata):
+        raise KeyError("The genes have no positions. Run `pp.annotate_genes` first.")
+    table = adata.var[_slots.POSITION_COLUMNS].copy()
+    if results.has("log_ratio"):
+        table["scanned"] = results["weight"].notna().to_numpy()
+        table = table.assign(**{name: results[name].to_numpy() for name in ("noise", "response", "weight")})
+    if results.has("call_regions"):
+        states, places = group_states(results)[cohort_groups(results)], _genome.nearest(table, results["genes"])
+        for name, sign in (("gain_frequency", 1), ("loss_frequency", -1)):
+            table[name] = np.r_[np.count_nonzero(states == sign, axis=0) / (len(states) or np.nan), np.nan][places]
+    return _genome.to_pyranges(table.rename_axis("gene").reset_index()) if as_pyranges else table
+
+
+def cohort_groups(results: _slots.Results) -> np.ndarray:
+    """The groups that cohort statistics count: in the object, callable, and not references. In order of their names."""
+    groups = results["groups"]
+    present = np.unique(group_rows(results))
+    present = present[(groups["callable"] & ~groups["reference"]).to_numpy()[present]]
+    return present[np.argsort(groups.index.to_numpy(object)[present])]

@@ -1,0 +1,91 @@
+"""What the values are: their scale, and whether they come from tissue or from cells."""
+
+from typing import Any, Literal, cast, get_args
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .. import _blocks
+from .._core import scales
+from .._core.kernels import Array
+from .._logging import logger
+from .._options import check_choice
+
+Mode = Literal["bulk", "cells"]
+_ROWS = 16
+_COLUMNS = 500
+_FEW_GENES = 5000
+_RAW = "Pass the counts or log-normalised values with layer=, or use `adata.raw.to_adata()`."
+
+
+def describe(adata: AnnData, sample: Any, *, layer: str | None, scale: str, mode: str) -> tuple[scales.Scale, Mode]:
+    """Settle `scale` and `mode` from a sample of the rows, and refuse values that cannot show copy number."""
+    check_choice("scale", scale, ["auto", "counts", *get_args(scales.Scale)])
+    check_choice("mode", mode, ["auto", *get_args(Mode)])
+    values = _finite(sample[:_ROWS])
+    if scale == "auto":
+        if scales.looks_standardised(_finite(sample[:, :: adata.n_vars // _COLUMNS + 1])):
+            raise ValueError(
+                f"The values look like z-scores of each gene (`sc.pp.scale`), which hide the size of a change. {_RAW} "
+                "If they are log2 ratios, say scale='log_ratio'."
+            )
+        scale = scales.detect_scale(values, _recorded_logarithm(adata) if layer is None else None)
+        logger.info(f"Reading the values as scale={scale!r}.")
+    if mode == "auto":
+        mode = "cells" if scale != "log_ratio" and scales.looks_like_cells(values) else "bulk"
+        logger.info(f"Reading the rows as mode={mode!r}.")
+    if adata.n_vars <= _FEW_GENES and "highly_variable" in adata.var and adata.var["highly_variable"].all():
+        raise ValueError(
+            f"Only {adata.n_vars:,} highly variable genes are left. Copy number shows in the many steady genes. Run "
+            "this before subsetting, or on `adata.raw.to_adata()`; a layer= has lost the same genes."
+        )
+    return cast(scales.Scale, "linear" if scale == "counts" else scale), cast(Mode, mode)
+
+
+def _finite(block: Any) -> Array:
+    values = _blocks.as_dense(block)
+    return np.where(np.isfinite(values), values, np.float32(0))
+
+
+def _recorded_logarithm(adata: AnnData) -> scales.Scale | None:
+    """The base that `sc.pp.log1p` says it used."""
+    if "log1p" not in adata.uns:
+        return None
+    bases: dict[Any, scales.Scale] = {2: "log2", 10: "log10"}
+    return bases.get(adata.uns["log1p"].get("base"), "log1p")
+
+
+def outside_profile(adata: AnnData, reference: Any) -> Array:
+    """A reference from outside as one value per gene of `adata`, NaN for genes that it lacks."""
+    if isinstance(reference, AnnData):
+        reference = pd.DataFrame(_blocks.as_dense(_blocks.matrix_of(reference, None)), columns=reference.var_names)
+    if isinstance(reference, pd.DataFrame):
+        by_column = reference.columns.isin(adata.var_names).sum() >= reference.index.isin(adata.var_names).sum()
+        reference = reference.mean(axis=0 if by_column else 1)
+    if isinstance(reference, pd.Series):
+        if not reference.index.equals(adata.var_names):
+            names = reference.index.astype(str)
+            if (share := adata.var_names.isin(names).mean()) < 0.2:
+                raise ValueError(
+                    f"The reference has only {share:.0%} of the genes: it has names such as {list(names[:3])}, and "
+                    f"var_names such as {list(adata.var_names[:3])}."
+                )
+            reference = reference.groupby(names).mean().reindex(adata.var_names)
+        reference = reference.to_numpy(float, na_value=np.nan)
+    profile = np.asarray(reference, np.float32)
+    if profile.ndim not in (1, 2) or profile.shape[-1] != adata.n_vars:
+        raise ValueError(f"A reference without gene names needs {adata.n_vars:,} values, not shape {profile.shape}.")
+    return np.atleast_2d(profile).mean(axis=0)
+
+
+def check_profile_scale(profile: Array, scale: scales.Scale) -> None:
+    """Refuse a reference that is linear where the data are logarithms, or the other way round."""
+    known = profile[np.isfinite(profile) & (profile != 0)]
+    if not len(known):
+        return
+    is_linear = known.max() > 50 * np.median(np.abs(known)) or np.mean(known > 30) > 0.01
+    if scale != "linear" and np.mean(known > 30) > 1e-3:
+        raise ValueError(f"The reference looks linear, but the data are {scale}. Give both on one scale.")
+    if scale == "linear" and not is_linear and 3 < np.median(known) < 16 and known.max() < 25:
+        raise ValueError("The reference looks like logarithms, but the data are linear. Give both on one scale.")

@@ -1,0 +1,214 @@
+"""Log2 ratios against the neutral level."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+from .. import _blocks, _genome, _rows, _slots
+from .._logging import logger
+from .._options import Seed, as_list, check_between, differs, seed_of
+from . import _bulk, _input
+from ._annotate_genes import annotate_genes
+
+_REFERENCE_OPTIONS = ("reference_key", "reference_cat", "reference")
+
+
+def log_ratio(
+    adata: AnnData,
+    *,
+    scale: str = "auto",
+    mode: str = "auto",
+    reference_key: str | None = None,
+    reference_cat: Any = None,
+    reference: Any = None,
+    correct: bool = True,
+    floor: float | None = None,
+    chromosomes: str | Sequence[str] = "autosomes",
+    neutral_chromosomes: Sequence[str] | None = None,
+    layer: str | None = None,
+    rng: Seed = 0,
+    key: str = "vcgh",
+    copy: bool = False,
+) -> AnnData | None:
+    """Turn expression into log2 ratios against each gene's level at neutral copy number.
+
+    Runs :func:`~vcgh_tl.pp.annotate_genes` if the genes have no positions yet.
+
+    Parameters
+    ----------
+    adata
+        Expression data, samples x genes.
+    scale
+        `"linear"` (or `"counts"`: counts, TPM, intensities), `"log2"`, `"log1p"` (scanpy's natural logarithm),
+        `"log10"` or `"log_ratio"` (log2 ratios). `"auto"` decides from the values and logs its choice.
+    mode
+        `"bulk"` or `"cells"`. `"auto"` decides from the values and logs its choice.
+    reference_key
+        The column of `obs` that marks normal rows.
+    reference_cat
+        The label or labels of the normal rows in that column. Not needed if the column is boolean.
+    reference
+        A normal profile from outside, on the scale of the data: a Series, DataFrame or AnnData with gene names, or an
+        array in the order of `var`. Several profiles are averaged.
+    correct
+        Find each locus's neutral level, and remove technical bias and expression programs. If false, each row is only
+        centred on its median and compared with the references' mean, or else with the cohort's median.
+    floor
+        Raise lower intensities to this, on the linear scale. The paper used `correct=False, floor=10`.
+    chromosomes
+        The chromosomes to scan: `"autosomes"`, `"all"` (sex chromosomes too) or a list of names.
+    neutral_chromosomes
+        Chromosomes known to be neutral. Each row is centred on them, and not on its commonest level.
+    layer
+        The layer to read instead of `X`.
+    rng
+        Seed for the choice of rows to fit on, where there are many.
+    key
+        The name of this analysis in every slot below.
+    copy
+        Return a changed copy and leave `adata` as it is.
+
+    Returns
+    -------
+    AnnData or None
+        The copy if `copy=True`.
+
+        `layers["vcgh_ratio"]`
+            The ratios. NaN for missing values, failed rows and, if corrected, genes that are not scanned.
+        `var["vcgh_noise"]`, `var["vcgh_response"]`, `var["vcgh_weight"]`
+            Each gene's noise (log2), its slope on copy number, and its weight in the scan (NaN if not scanned).
+        `var["vcgh_profile"]`
+            The outside reference, if one was given.
+        `obs["vcgh_reference"]`, `obs["vcgh_callable"]`
+            Whether the row is a reference, and whether it measured enough genes to be called.
+
+    Examples
+    --------
+    >>> import vcgh_tl as vc
+    >>> adata = vc.datasets.endometrial()
+    >>> vc.pp.log_ratio(adata, reference_key="tissue", reference_cat="normal")
+    >>> adata.layers["vcgh_ratio"].shape == adata.shape
+    True
+    """
+    settings = {
+        "scale": scale,
+        "mode": mode,
+        "reference_key": reference_key,
+        "reference_cat": None if reference_cat is None else as_list(reference_cat),
+        "correct": bool(correct),
+        "floor": floor,
+        "chromosomes": chromosomes,
+        "neutral_chromosomes": None if neutral_chromosomes is None else as_list(neutral_chromosomes),
+        "layer": layer,
+        "rng": seed_of(rng),
+    }
+    with _slots.editing(adata, key, copy) as results:
+        adata = results.adata
+        cohort, found = read_cohort(adata, settings, reference)
+        chosen = scanned_columns(adata, chromosomes)
+        if correct:
+            neutral = (
+                None if neutral_chromosomes is None else _genome.choose_chromosomes(adata.var, neutral_chromosomes)
+            )
+            ratios = _bulk.corrected_ratios(cohort, adata.var, chosen, results.genome, neutral)
+        elif neutral_chromosomes is not None:
+            raise ValueError("neutral_chromosomes needs correct=True: without it each row is centred on its median.")
+        else:
+            ratios = _bulk.plain_ratios(cohort)
+        weight = np.where(chosen, ratios.genes.weight, np.float32("nan"))
+        logger.info(
+            f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes; {np.sum(~chosen):,} have no position or "
+            f"lie on other chromosomes. {np.sum(~ratios.callable):,} of {adata.n_obs:,} rows are not callable."
+        )
+        results.store(
+            "log_ratio",
+            settings | {"scale_used": cohort.scale, "mode_used": found},
+            ratio=ratios.values,
+            noise=ratios.genes.noise,
+            response=ratios.genes.response,
+            weight=weight,
+            reference=_rows.reference_mask(adata, reference_key, reference_cat),
+            callable=ratios.callable,
+            **({} if cohort.profile is None else {"profile": cohort.profile}),
+        )
+    return adata if copy else None
+
+
+def read_cohort(adata: AnnData, settings: Mapping[str, Any], reference: Any) -> tuple[_bulk.Cohort, _input.Mode]:
+    """The values that `settings` point to, with a sample of their rows."""
+    floor, layer = settings.get("floor"), settings.get("layer")
+    if floor is not None:
+        check_between("floor", floor, 0)
+    if reference is not None and settings.get("reference_key") is not None:
+        raise ValueError("Give reference rows (reference_key=) or an outside profile (reference=), not both.")
+    matrix = _blocks.matrix_of(adata, layer)
+    is_reference = _rows.reference_mask(adata, settings.get("reference_key"), settings.get("reference_cat"))
+    profile = None if reference is None else _input.outside_profile(adata, reference)
+    rows = _rows.fit_rows(_rows.hash_order(adata.obs_names, settings["rng"]), is_reference, _bulk.FIT_ROWS)
+    sample = _blocks.take_rows(matrix, rows)
+    scale, mode = _input.describe(adata, sample, layer=layer, scale=settings["scale"], mode=settings["mode"])
+    if floor is not None and scale == "log_ratio":
+        raise ValueError("floor applies to intensities, but the values are log ratios. Leave it out.")
+    if profile is not None:
+        _input.check_profile_scale(profile, scale)
+    return _bulk.Cohort(matrix, rows, sample, is_reference[rows], profile, scale, floor), mode
+
+
+def ensure_positions(adata: AnnData) -> None:
+    """Place the genes, unless that has been done."""
+    if not _slots.has_positions(adata):
+        logger.info("Running pp.annotate_genes with its defaults.")
+        annotate_genes(adata)
+
+
+def scanned_columns(adata: AnnData, chromosomes: str | Sequence[str]) -> np.ndarray:
+    """Which columns lie on `chromosomes`."""
+    ensure_positions(adata)
+    return adata.var["Chromosome"].isin(_genome.choose_chromosomes(adata.var, chromosomes)).to_numpy()
+
+
+def stored_options(results: _slots.Results, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `log_ratio`: `options`, and for the rest what it last ran with."""
+    if not results.has("log_ratio"):
+        return dict(options)
+    stored = {name: value for name, value in results.settings("log_ratio").items() if not name.endswith("_used")}
+    if "profile" in results:
+        stored["reference"] = results["profile"].to_numpy()
+    # One kind of reference replaces another, and labels belong to their column.
+    if options.get("reference") is not None or options.get("reference_key", stored.get("reference_key")) != stored.get(
+        "reference_key"
+    ):
+        stored = {name: value for name, value in stored.items() if name not in _REFERENCE_OPTIONS}
+    if options.get("layer", stored.get("layer")) != stored.get("layer"):
+        stored["scale"] = "auto"
+    return stored | dict(options)
+
+
+def ensure_log_ratio(results: _slots.Results, options: Mapping[str, Any]) -> None:
+    """Run `log_ratio`, unless its stored result is the one that `options` ask for."""
+    if not (results.has("log_ratio") and _slots.has_positions(results.adata) and _is_current(results, options)):
+        logger.info("Running pp.log_ratio.")
+        log_ratio(results.adata, key=results.key, **stored_options(results, options))
+
+
+def _is_current(results: _slots.Results, options: Mapping[str, Any]) -> bool:
+    adata, settings, options = results.adata, results.settings("log_ratio"), dict(options)
+    for name in ("reference_cat", "neutral_chromosomes"):
+        if options.get(name) is not None:
+            options[name] = as_list(options[name])
+    if "reference" in options:
+        reference = options.pop("reference")
+        if (reference is not None) != ("profile" in results):
+            return False
+        if reference is not None and not np.array_equal(
+            _input.outside_profile(adata, reference), results["profile"], equal_nan=True
+        ):
+            return False
+    if differs(options, settings):
+        return False
+    if settings.get("reference_key") not in adata.obs:
+        return True
+    labels = _rows.as_labels(adata.obs[settings["reference_key"]])  # the user may have relabelled rows since
+    return np.array_equal(labels.isin(settings.get("reference_cat", ["True"])), results["reference"])

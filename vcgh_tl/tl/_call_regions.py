@@ -1,0 +1,107 @@
+"""Regions of gain and loss."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .. import _genome, _slots
+from .._core.multiple import qvalues
+from .._core.scan import NOTABLE_LOD
+from .._logging import logger
+from .._options import check_between
+from ..get._tracks import group_rows
+from ._lod_scan import ensure_scan
+
+
+def call_regions(
+    adata: AnnData,
+    *,
+    fdr: float = 0.05,
+    min_log2: float = 0.2,
+    key: str = "vcgh",
+    copy: bool = False,
+    **options: Any,
+) -> AnnData | None:
+    """Call regions of gain and loss, from a few genes to whole chromosomes.
+
+    A region is an adaptive window or, after a fixed-window scan, a run of loci with a LOD of 3 or more. Its p-value
+    allows for its having been chosen as the best of many, and for co-expression of neighbouring genes.
+
+    Parameters
+    ----------
+    adata
+        Expression data.
+    fdr
+        The false discovery rate over all regions of the cohort.
+    min_log2
+        The smallest log2 ratio to call. One copy gained in 30% of the cells gives 0.2.
+    key
+        The name of this analysis in every slot.
+    copy
+        Return a changed copy and leave `adata` as it is.
+    **options
+        Options of :func:`~vcgh_tl.tl.lod_scan`, such as `layer` and `rng`. It runs if it has not, or if any is given.
+
+    Returns
+    -------
+    AnnData or None
+        The copy if `copy=True`. Read the results with :func:`~vcgh_tl.get.regions`.
+
+        `uns["vcgh"]["regions"]`
+            The regions of each group.
+        `obs["vcgh_fraction_altered"]`
+            The share of the scanned genes that lie in a region. NaN for rows that are not callable.
+
+    Examples
+    --------
+    >>> import vcgh_tl as vc
+    >>> adata = vc.datasets.endometrial()
+    >>> vc.tl.call_regions(adata, reference_key="tissue", reference_cat="normal")
+    >>> list(vc.get.regions(adata).columns[:5])
+    ['sample', 'Chromosome', 'Start', 'End', 'state']
+    """
+    check_between("fdr", fdr, 0, 1)
+    check_between("min_log2", min_log2, 0, closed=True)
+    with _slots.editing(adata, key, copy) as results:
+        ensure_scan(results, options)
+        segments, genes, groups = results["segments"], results["genes"], results["groups"]
+        large = (segments["sign"] * segments["log2_ratio"] >= min_log2) & (segments["sign"] != 0)
+        candidates = segments[large if "log2" in results else segments["lod"] >= NOTABLE_LOD]
+        # Every chromosome of every group was searched, whether or not it gave a candidate.
+        n_tests = int(groups["callable"].sum()) * genes["Chromosome"].nunique()
+        candidates = candidates.assign(qvalue=qvalues(candidates["pvalue"].to_numpy(), n_tests=n_tests))
+        regions = _regions(candidates[candidates["qvalue"] <= fdr], genes, results.genome)
+        altered = np.bincount(groups.index.get_indexer(regions["group"]), regions["n_genes"], len(groups)) / len(genes)
+        results.store(
+            "call_regions",
+            {"fdr": fdr, "min_log2": min_log2},
+            regions=regions,
+            fraction_altered=np.where(groups["callable"], altered, np.nan)[group_rows(results)],
+        )
+    return results.adata if copy else None
+
+
+def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.DataFrame:
+    first, stop = windows["first"].to_numpy(), windows["stop"].to_numpy()
+    limits = _genome.span(genes, first, stop)
+    return pd.DataFrame(
+        {
+            "group": windows["group"].array,
+            **limits,
+            "state": pd.Categorical.from_codes((windows["sign"] < 0).to_numpy(int), ["gain", "loss"]),
+            **{name: windows[name].to_numpy(float) for name in ("log2_ratio", "lod", "qvalue")},
+            "n_genes": stop - first,
+            "cytoband": pd.Categorical(_genome.band_labels(genome, *limits.values())),
+            "first": first,
+            "stop": stop,
+        }
+    )
+
+
+def ensure_regions(results: _slots.Results) -> None:
+    """Run `call_regions` with its defaults if it has not run."""
+    if not results.has("call_regions"):
+        logger.info("Running tl.call_regions.")
+        call_regions(results.adata, key=results.key)

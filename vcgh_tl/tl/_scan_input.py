@@ -1,0 +1,92 @@
+"""What a scan reads: the ratios and calls of each group of rows, gene by gene in genome order."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _blocks, _genome, _rows, _slots
+from .._core.gene_model import GeneModel
+from .._core.kernels import Array
+from ..pp._log_ratio import scanned_columns, stored_options
+from ._ternarize import make_calls
+
+
+@dataclass(frozen=True)
+class ScanInput:
+    """`ratios` and `calls` are groups x `var`. `reference_calls` gives each reference's calls against the others."""
+
+    order: _genome.GeneOrder
+    genes: GeneModel
+    groups: pd.Categorical
+    is_reference: Array
+    ratios: Array
+    calls: Array
+    reference_calls: Callable[[], Array]
+
+    def read(self, groups: slice | Array) -> tuple[Array, Array]:
+        """The ratios and calls of some groups. Missing calls are NaN, and only the sign of the others counts."""
+        ratios = self.order.pool(self.ratios[groups])
+        calls = self.order.pool(self.calls[groups])
+        calls += ratios * np.float32(0)
+        return ratios, calls
+
+
+def _by_group(values: Array, groups: pd.Categorical) -> Array:
+    n_groups = len(groups.categories)
+    return values if n_groups == len(values) else _rows.group_means(values, groups.codes, n_groups)
+
+
+def from_stored_calls(results: _slots.Results) -> ScanInput:
+    """The results of `log_ratio` and `ternarize`."""
+    adata, settings, is_reference = results.adata, results.settings("ternarize"), results["reference"].to_numpy()
+    if not (scanned := results["weight"].notna().to_numpy()).any():
+        raise ValueError("None of the genes that `pp.log_ratio` chose is left. Run it again.")
+    order = _genome.GeneOrder.of(adata.var, scanned)
+    genes = GeneModel(*order.pool(np.stack([results[name].to_numpy() for name in ("noise", "response", "weight")])))
+    groups = _rows.group_labels(adata, settings.get("groupby"), is_reference)
+    ratios, calls = np.asarray(results["ratio"]), np.asarray(results["ternary"])
+
+    def reference_calls() -> Array:
+        references = ratios[is_reference & results["callable"].to_numpy()]
+        if (n := len(references)) < 2:
+            return references[:0]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            known = np.isfinite(references).sum(axis=0, dtype=np.float32)
+            apart = references - (np.nansum(references, axis=0) - references) / (known - 1)
+        apart[~np.isfinite(apart)] = np.nan
+        # The tests leave each reference out by themselves.
+        compared = references if settings["method"] in ("t_test", "sam") else apart
+        return order.pool(make_calls(results, settings, compared, np.arange(n), np.ones(n, bool)) + 0 * apart)
+
+    return ScanInput(
+        order, genes, groups, is_reference, _by_group(ratios, groups), _by_group(calls, groups), reference_calls
+    )
+
+
+def from_own_calls(results: _slots.Results, layer: str, groupby: str | None, options: Mapping[str, Any]) -> ScanInput:
+    """The user's calls. With no ratios to go by, they stand in for them."""
+    if unused := sorted(set(options) - {"reference_key", "reference_cat", "chromosomes", "rng"}):
+        raise ValueError(f"calls= are used as given, so {', '.join(unused)} would have no effect. Leave one out.")
+    adata, options = results.adata, stored_options(results, options)
+    calls = own_calls(results, layer)
+    is_reference = _rows.reference_mask(adata, options.get("reference_key"), options.get("reference_cat"))
+    chosen = scanned_columns(adata, options.get("chromosomes", "autosomes"))
+    order, groups = _genome.GeneOrder.of(adata.var, chosen), _rows.group_labels(adata, groupby, is_reference)
+    pooled = np.sign(_by_group(calls, groups))
+    variance = max(np.count_nonzero(np.abs(pooled) == 1) / max(np.isfinite(pooled).sum(), 1), 0.16)
+    ones = np.ones(len(order.table), np.float32)
+    genes = GeneModel(ones * np.float32(np.sqrt(variance)), ones, ones / np.float32(variance))
+    return ScanInput(order, genes, groups, is_reference, pooled, pooled, lambda: order.pool(calls[is_reference]))
+
+
+def own_calls(results: _slots.Results, layer: str) -> Array:
+    """A layer of -1, 0, +1 and NaN."""
+    matrix = _blocks.matrix_of(results.adata, layer)
+    _blocks.check_size(matrix.shape, "A layer of calls", "Pool the rows first.")
+    calls = _blocks.as_dense(_blocks.take_rows(matrix, np.arange(matrix.shape[0])))
+    if (wrong := (np.abs(calls) != 1) & (calls != 0) & ~np.isnan(calls)).any():
+        raise ValueError(f"Layer {layer!r} must hold only -1, 0, +1 and NaN, but has {calls[wrong][0]:g}.")
+    return calls

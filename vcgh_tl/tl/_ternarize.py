@@ -1,0 +1,181 @@
+"""Ternary calls."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+from .. import _genome, _rows, _slots
+from .._core import ternary
+from .._core.kernels import Array, in_threads, row_blocks
+from .._logging import logger
+from .._options import Seed, check_between, check_choice, differs, seed_of
+from ..pp._log_ratio import ensure_log_ratio
+
+THRESHOLDS = {"noise": 1.0, "fold_change": 2.0, "t_test": 0.05, "sam": 0.05, "ratio_interval": 0.99}
+_TESTS = ("t_test", "sam")
+
+
+def ternarize(
+    adata: AnnData,
+    *,
+    method: str = "noise",
+    threshold: float | None = None,
+    groupby: str | None = None,
+    rng: Seed = 0,
+    key: str = "vcgh",
+    copy: bool = False,
+    **options: Any,
+) -> AnnData | None:
+    """Mark each gene of each row induced (+1), repressed (-1) or unchanged (0).
+
+    Parameters
+    ----------
+    adata
+        Expression data.
+    method
+        How to decide, with the meaning and default of `threshold`:
+
+        `"noise"`
+            The ratio reaches `threshold` (1) times the noise of that gene in that row.
+        `"fold_change"`
+            The change reaches `threshold`-fold (2), as in both papers.
+        `"t_test"`
+            Student's test against the reference rows, at a two-sided p-value of `threshold` (0.05).
+        `"sam"`
+            SAM against the reference rows, at a false discovery rate of `threshold` (0.05).
+        `"ratio_interval"`
+            The ratio lies outside the row's own interval at confidence `threshold` (0.99), after Chen et al. (1997).
+    threshold
+        See `method`.
+    groupby
+        A column of `obs` whose groups, such as replicates, are pooled. Members share their group's calls.
+    rng
+        Seed for SAM's permutations.
+    key
+        The name of this analysis in every slot.
+    copy
+        Return a changed copy and leave `adata` as it is.
+    **options
+        Options of :func:`~vcgh_tl.pp.log_ratio`, such as `layer`. It runs if it has not, or if they differ.
+
+    Returns
+    -------
+    AnnData or None
+        The copy if `copy=True`.
+
+        `layers["vcgh_ternary"]`
+            The calls, as int8. A call is missing where its ratio is NaN: it is stored as 0, and scans leave it out.
+
+    Examples
+    --------
+    >>> import vcgh_tl as vc
+    >>> adata = vc.datasets.endometrial()
+    >>> vc.tl.ternarize(adata, method="fold_change", threshold=1.5)
+    >>> adata.layers["vcgh_ternary"].dtype
+    dtype('int8')
+    """
+    check_choice("method", method, THRESHOLDS)
+    threshold = THRESHOLDS[method] if threshold is None else threshold
+    check_between("threshold", threshold, 1 if method == "fold_change" else 0, 1 if THRESHOLDS[method] < 1 else np.inf)
+    settings = {"method": method, "threshold": threshold, "groupby": groupby, "rng": seed_of(rng)}
+    with _slots.editing(adata, key, copy) as results:
+        adata = results.adata
+        ensure_log_ratio(results, options)
+        ratios, is_reference = np.asarray(results["ratio"]), results["reference"].to_numpy()
+        groups = _rows.group_labels(adata, groupby, is_reference).codes
+        calls = make_calls(results, settings, ratios, groups, is_reference)
+        results.store("ternarize", settings | {"groups_used": _grouping(adata, groupby)}, ternary=calls)
+    return adata if copy else None
+
+
+def make_calls(
+    results: _slots.Results, settings: Mapping[str, Any], ratios: Array, groups: Array, is_reference: Array
+) -> Array:
+    """The calls of each row of `ratios`. `groups` numbers the groups from 0, in order of first appearance."""
+    n_groups = int(groups.max()) + 1
+    calls = np.empty((n_groups, ratios.shape[1]), np.int8)
+    if settings["method"] in _TESTS:
+        _test_groups(settings, ratios, groups, is_reference & has_values(ratios), calls)
+    else:
+        pooled = ratios if n_groups == len(ratios) else _rows.group_means(ratios, groups, n_groups)
+        limits = limit_rule(results, settings)
+
+        def call(rows: slice) -> None:
+            calls[rows] = ternary.beyond(pooled[rows], limits(pooled[rows]))
+
+        in_threads(call, row_blocks(n_groups))
+    return calls if n_groups == len(ratios) else calls[groups] * np.isfinite(ratios)
+
+
+def has_values(ratios: Array) -> Array:
+    """Which rows have any ratio."""
+    return ~np.isnan(np.fmax.reduce(ratios, axis=1))
+
+
+def limit_rule(results: _slots.Results, settings: Mapping[str, Any]) -> Callable[[Array], Any]:
+    """A function from rows of ratios to the size that each must reach to be called."""
+    threshold = settings["threshold"]
+    if settings["method"] == "fold_change":
+        return lambda _: np.float32(np.log2(threshold) - 1e-6)  # so that rounding cannot undo an exact two-fold
+    if settings["method"] == "ratio_interval":
+        return lambda ratios: ternary.ratio_interval_limits(ratios, threshold)
+    noise = results["noise"].to_numpy(np.float32)
+    order = _genome.GeneOrder.of(results.adata.var, results["weight"].notna().to_numpy())
+    neighbours = order.columns[order.edges[:-1]]
+    if len(neighbours) > 8000:  # pairs from all over the genome are enough
+        neighbours = neighbours[: len(neighbours) // 8 * 8].reshape(-1, 8)[:, :2].ravel()
+
+    def limits(ratios: Array) -> Array:
+        scale = ternary.row_noise(ratios.take(neighbours, axis=1), noise[neighbours])
+        return (threshold * scale[:, None]).astype(np.float32) * noise
+
+    return limits
+
+
+def _test_groups(settings: Mapping[str, Any], ratios: Array, groups: Array, is_reference: Array, calls: Array) -> None:
+    method, threshold = settings["method"], settings["threshold"]
+    tested = np.bincount(groups[~is_reference])
+    if not is_reference.any() or is_reference.sum() + tested[tested > 0].min(initial=2) < 3:
+        raise ValueError(
+            f"method={method!r} needs replicates: two or more reference rows (reference_key=), or one and groups "
+            f"(groupby=). There are {is_reference.sum()} reference rows. method='noise' needs none."
+        )
+
+    def in_fixed_order(rows: Array) -> Array:  # so that permutations do not depend on the order of the rows
+        values = ratios[rows]
+        return values[np.argsort(np.nansum(np.abs(values), axis=1, dtype=float))]
+
+    def call(group: int) -> None:
+        members, references = in_fixed_order(groups == group), in_fixed_order(is_reference & (groups != group))
+        if not len(references):
+            calls[group] = 0
+        elif method == "t_test":
+            calls[group] = ternary.t_test(members, references, threshold)
+        else:
+            calls[group] = ternary.sam(members, references, threshold, np.random.default_rng(settings["rng"]))
+
+    in_threads(call, range(len(calls)))
+
+
+def _grouping(adata: AnnData, groupby: str | None) -> str | None:
+    if groupby is None or groupby not in adata.obs:
+        return None
+    return _rows.fingerprint(adata.obs_names, adata.obs[groupby].astype(str))
+
+
+def ensure_calls(results: _slots.Results, options: Mapping[str, Any], ratio_options: Mapping[str, Any]) -> None:
+    """Run `log_ratio` and `ternarize`, unless their stored results are the ones that the options ask for."""
+    stored = results.settings("ternarize") if results.has("ternarize") else {}
+    grouping = stored.pop("groups_used", None)
+    if options.get("method", stored.get("method")) != stored.get("method"):
+        stored.pop("threshold", None)
+    ensure_log_ratio(results, ratio_options)
+    if (
+        not results.has("ternarize")
+        or differs(options, stored)
+        or grouping != _grouping(results.adata, stored.get("groupby"))
+    ):
+        logger.info("Running tl.ternarize.")
+        ternarize(results.adata, key=results.key, **stored | dict(options))
