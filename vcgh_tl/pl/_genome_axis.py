@@ -1,0 +1,70 @@
+"""Chromosomes laid end to end, in base pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
+
+from .. import _genome
+from .._core.kernels import Array
+from ._text import SpacedLabels, literal
+
+Chromosomes = str | int | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class GenomeAxis:
+    """Chromosome `names[i]` runs from `edges[i]` to `edges[i + 1]`."""
+
+    names: pd.Index
+    edges: Array
+
+    @classmethod
+    def of(cls, loci: pd.DataFrame, genome: str, chromosomes: Chromosomes = None) -> "GenomeAxis":
+        """The chosen chromosomes of `loci`. Where the build is unknown (""), each ends with its last locus."""
+        names = _genome.chromosomes_of(loci)
+        if chromosomes is not None:
+            wanted = [str(chromosomes)] if isinstance(chromosomes, int | np.integer) else chromosomes
+            try:
+                names = names[names.isin(_genome.choose_chromosomes(loci, wanted))]
+            except ValueError as error:
+                raise ValueError(f"{error} Only those that were scanned can be drawn.") from None
+            if names.empty:
+                raise ValueError("chromosomes= is empty. Name some, or leave it out to draw all.")
+        lengths = loci["End"].groupby(loci["Chromosome"].to_numpy(object)).max().reindex(names).to_numpy(float)
+        if genome:
+            lengths = np.fmax(lengths, _genome.chromosome_lengths(genome).reindex(names).to_numpy(float))
+        return cls(names, np.r_[0, np.cumsum(lengths)])
+
+    def codes(self, table: pd.DataFrame) -> Array:
+        """Each row's chromosome as a place in `names`, or -1."""
+        own = pd.Categorical(table["Chromosome"])
+        return np.r_[self.names.get_indexer(own.categories), -1][own.codes]
+
+    def place(self, table: pd.DataFrame, column: str | None = None) -> Array:
+        """Where `column` of each row (by default its centre) lies on the axis. NaN on other chromosomes."""
+        within = _genome.midpoints(table) if column is None else table[column].to_numpy(float, na_value=np.nan)
+        return np.r_[self.edges[:-1], np.nan][self.codes(table)] + within
+
+    def draw_borders(self, ax: Axes, colour: str = "#cccccc", zorder: float = 0.5) -> None:
+        """A line between each two chromosomes."""
+        transform = ax.get_xaxis_transform()
+        ax.vlines(self.edges[1:-1], 0, 1, colors=colour, linewidths=0.5, transform=transform, zorder=zorder)
+
+    def label(self, ax: Axes) -> None:
+        """Make this the x axis of `ax`: names for several chromosomes, megabases for one."""
+        ax.set_xlim(0, self.edges[-1])
+        short = [name.removeprefix("chr") for name in self.names]
+        if len(short) == 1:
+            ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+            ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x / 1e6:g}"))
+            ax.tick_params(axis="x", labelsize="small")
+            ax.set_xlabel(f"Position on chromosome {literal(short[0])} (Mb)")
+            return
+        ax.xaxis.set_major_locator(FixedLocator(list((self.edges[:-1] + self.edges[1:]) / 2)))
+        ax.xaxis.set_major_formatter(SpacedLabels(short))
+        ax.tick_params(axis="x", length=0, labelsize="small")
+        ax.set_xlabel("Chromosome")

@@ -1,0 +1,166 @@
+"""One sample along the genome."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from .. import _slots, get
+from .._core.kernels import Array
+from .._core.scan import NOTABLE_LOD
+from ..get._tracks import group_rows, positions_of
+from . import _colours, _text
+from ._canvas import axes_or_new, panel_below
+from ._genome_axis import Chromosomes, GenomeAxis
+from ._tracks import track_of
+
+
+def profile(
+    adata: AnnData,
+    sample: str | None = None,
+    *,
+    chromosomes: Chromosomes = None,
+    key: str = "vcgh",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw one sample's gene ratios, copy number, regions and LOD scores along the genome.
+
+    The upper panel has a point for each gene and a line for the estimated copy number. The lower has the LOD of gain
+    upwards and of loss downwards, and is the only one after a scan of your own `calls=`. Regions are shaded if
+    :func:`~vcgh_tl.tl.call_regions` has run.
+
+    Parameters
+    ----------
+    adata
+        Scanned data. It may have been subset or reordered since.
+    sample
+        The name of the row. It can be left out if there is only one.
+    chromosomes
+        One name or several. By default all that were scanned.
+    key
+        The name of the analysis.
+    ax
+        The Axes whose room the panels share. By default those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The upper panel, with x in base pairs along the chromosomes, laid end to end. The most extreme genes lie
+        outside its y limits. The lower panel is the last of `ax.figure.axes`.
+
+    Examples
+    --------
+    >>> import vcgh_tl as vc
+    >>> adata = vc.datasets.endometrial()
+    >>> vc.tl.call_regions(adata)
+    >>> ax = vc.pl.profile(adata, adata.obs["vcgh_fraction_altered"].idxmax(), chromosomes=["chr1", "chr8"])
+    """
+    results = _slots.Results(adata, key)
+    axis = GenomeAxis.of(results["loci"], results.genome, chromosomes)
+    rows = positions_of(adata.obs_names, sample, "samples")
+    if len(rows) != 1:
+        raise ValueError(
+            f"A profile shows one row, but {len(rows):,} match sample={sample!r}. Name one, such as "
+            f"{list(adata.obs_names[:3])}; if names repeat, run `adata.obs_names_make_unique()`."
+        )
+    name, group = adata.obs_names[rows[0]], group_rows(results)[rows]
+    is_callable = bool(results["groups"]["callable"].iloc[group[0]])
+
+    ax = lod_ax = axes_or_new(ax, (10, 4.2 if "log2" in results else 2.6))
+    if "log2" in results:
+        lod_ax = panel_below(ax, 0.3)
+        _draw_ratios(ax, results, axis, rows[0], group)
+        ax.tick_params(axis="x", bottom=False, labelbottom=False)
+    _draw_lod(lod_ax, results, axis, name)
+    regions = get.regions(adata, samples=name, key=key) if results.has("call_regions") else None
+    for panel in dict.fromkeys([ax, lod_ax]):
+        axis.draw_borders(panel)
+        panel.axhline(0, color="#777777", linewidth=0.5, zorder=1.5)
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.tick_params(axis="y", labelsize="small")
+    if regions is not None:
+        _draw_regions(ax, axis, regions)
+    axis.label(lod_ax)
+    ax.figure.align_ylabels([ax, lod_ax])
+    _draw_heading(ax, name, is_callable)
+    return ax
+
+
+def _draw_heading(ax: Axes, name: str, is_callable: bool) -> None:
+    if not is_callable:
+        ax.set_title(f"{_text.literal(name)} (not callable)", loc="left")
+        return
+    title = ax.set_title(_text.literal(name), loc="left")
+    place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 4, "borderaxespad": 0}
+    place |= {"columnspacing": 1, "handlelength": 1.1, "handletextpad": 0.4, "markerscale": 2}
+    key = _text.legend(ax, *ax.get_legend_handles_labels(), **place)
+    key.set_in_layout(False)
+    if title.get_window_extent().width + key.get_window_extent().width > 0.9 * ax.bbox.width:
+        ax.set_title(title.get_text(), loc="left", pad=20)  # above the legend, since there is no room beside it
+
+
+def _along(axis: GenomeAxis, loci: pd.DataFrame, values: Array) -> tuple[Array, Array]:
+    """The corners of steps that change halfway between loci, with a gap after each chromosome."""
+    shown = axis.codes(loci) >= 0
+    loci, values = loci[shown], values[shown]
+    centres, ends = axis.place(loci), np.r_[np.diff(axis.codes(loci)) != 0, True]
+    halfway = (centres + np.roll(centres, -1)) / 2
+    left = np.where(np.roll(ends, 1), axis.place(loci, "Start"), np.roll(halfway, 1))
+    right = np.where(ends, axis.place(loci, "End"), halfway)
+    gaps = 2 * np.flatnonzero(ends) + 2
+    return np.insert(np.c_[left, right].ravel(), gaps, np.nan), np.insert(values.repeat(2), gaps, np.nan)
+
+
+def _draw_ratios(ax: Axes, results: _slots.Results, axis: GenomeAxis, row: int, group: Array) -> None:
+    track = track_of(results, "log2")
+    x, levels = _along(axis, track.loci, track.read(group, np.arange(len(track.loci)))[0])
+    reach = levels[np.isfinite(levels)]
+    if "ratio" in results:
+        positions, ratios = axis.place(results.adata.var), np.asarray(results["ratio"][row]).ravel()
+        known = np.isfinite(positions) & np.isfinite(ratios)
+        size = float(np.clip(10_000 / max(known.sum(), 1), 2, 9))
+        style = {"color": "#8c8c8c", "alpha": 0.5, "linewidths": 0, "rasterized": True, "label": "Gene"}
+        ax.scatter(positions[known], ratios[known], size, **style)  # type: ignore[arg-type]
+        if known.any():
+            reach = np.r_[reach, np.quantile(ratios[known], [0.005, 0.995])]
+    ax.plot(x, levels, color=_colours.INK, linewidth=1.1, solid_capstyle="butt", label="Copy number")
+    ax.set_ylim(1.1 * reach.min(initial=-1), 1.1 * reach.max(initial=1))
+    ax.set_ylabel("log$_2$ ratio")
+
+
+def _draw_lod(ax: Axes, results: _slots.Results, axis: GenomeAxis, name: str) -> None:
+    reach = 1.5 * NOTABLE_LOD  # so that a quiet genome looks quiet
+    for kind, sign in (("gain", 1), ("loss", -1)):
+        scores = get.lod(results.adata, kind=kind, samples=name, by="locus", key=results.key)  # type: ignore[arg-type]
+        x, y = _along(axis, results["loci"], scores.to_numpy()[0])
+        # The outline keeps peaks that are narrower than a pixel.
+        ax.fill_between(x, sign * y, color=_colours.STATES[kind], linewidth=0.4, label=f"LOD of {kind}")
+        reach = max(reach, float(np.nan_to_num(y).max()))
+    ax.set_ylim(-1.1 * reach, 1.1 * reach)
+    ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], symmetric=True))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):g}"))
+    ax.set_ylabel("LOD")
+    for kind, height in (("gain", 0.75), ("loss", 0.25)):
+        style = {"color": _colours.STATES[kind], "fontsize": "small", "rotation": 90, "va": "center"}
+        ax.annotate(kind, (1, height), (3, 0), "axes fraction", "offset points", **style)  # type: ignore[arg-type]
+
+
+def _draw_regions(ax: Axes, axis: GenomeAxis, regions: pd.DataFrame) -> None:
+    for state, colour in _colours.STATES.items():
+        chosen = regions[(regions["state"] == state).to_numpy() & (axis.codes(regions) >= 0)]
+        if len(chosen):
+            start, end = axis.place(chosen, "Start"), axis.place(chosen, "End")
+            ax.broken_barh(
+                list(zip(start, end - start, strict=True)),
+                (0, 1),
+                transform=ax.get_xaxis_transform(),
+                facecolor=to_rgba(colour, 0.18),
+                edgecolor=to_rgba(colour, 0.3),
+                linewidth=0.5,
+                zorder=0.7,
+                label=f"Called {state}",
+            )
