@@ -12,14 +12,13 @@ import numpy as np
 from . import gene_model
 from .evidence import add_track, bin_evidence, row_evidence
 from .gene_model import GeneModel
-from .hmm import default_prior, jump_probabilities, posterior_track
-from .kernels import Array, in_threads, row_blocks
+from .hmm import default_prior, own_prior, posterior_track
+from .kernels import Array, in_threads, row_blocks, serial_blas
 from .layout import Layout
 from .neutral import locus_offsets, row_offsets
 from .programs import Patterns, fit_programs, fit_technical_bias, row_mean
 
 _FIT_TURNS = 6
-_APPLY_TURNS = 2
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Correction:
     baseline: Array
     programs: Patterns
     genes: GeneModel
+    inflation: float  # of a segment's error over what its genes' scatter says, since the neutral level is not exact
 
     def apply(self, values: Array) -> Array:
         """Corrected ratios of rows that were not in the fit. `values` is overwritten."""
@@ -49,20 +49,17 @@ class Correction:
         self.depth.remove(values)
         self.bias.remove(values)
         values -= self.baseline
-        track, priors = _rough_track(values, self.genes, layout), default_prior()
-        for turn in range(_APPLY_TURNS):
-            ratios = add_track(values, -track, response, layout)
-            self.depth.remove(ratios)
-            self.programs.remove(ratios)
-            add_track(ratios, track, response, layout, out=ratios)
-            means, precisions = row_evidence(ratios, track, self.genes, layout)
-            offsets = row_offsets(means, precisions, track, layout, self.context.neutral_bins)
-            if turn + 1 < _APPLY_TURNS:
-                track, priors = posterior_track(means - offsets, precisions, jump_probabilities(layout), priors)
-        ratios -= offsets * response
-        return ratios
+        track = _rough_track(values, self.genes, layout)
+        add_track(values, -track, response, layout)
+        self.depth.remove(values)
+        self.programs.remove(values)
+        add_track(values, track, response, layout)
+        means, precisions = row_evidence(values, track, self.genes, layout)
+        values -= row_offsets(means, precisions, track, layout, self.context.neutral_bins) * response
+        return values
 
 
+@serial_blas()
 def fit(values: Array, level: Array, is_reference: Array, context: Context) -> tuple[Correction, Array]:
     """Learn the correction from rows x genes of log2 values less each gene's `level`, and correct those rows."""
     state = _Fit(values, level, context)
@@ -72,7 +69,9 @@ def fit(values: Array, level: Array, is_reference: Array, context: Context) -> t
         state.find_neutral(is_reference if turn else None)
         if turn + 1 < _FIT_TURNS:
             state.segment()
-    return state.finish()
+    # The neutral level rests on the references, and on some of the other rows.
+    anchors = min(len(values) - 1, 2 * max(is_reference.sum(), 1) + (len(values) - 2) / 4)
+    return state.finish(float(np.sqrt((1 + 1 / anchors) / (1 - 1 / len(values)))))
 
 
 class _Fit:
@@ -87,12 +86,11 @@ class _Fit:
         self.ratios = values.copy()
         variance = self._moderated_variance()
         self.depth = row_mean(variance)
-        self.bias = fit_technical_bias(np.vstack([context.covariates, level]), variance, self.layout)
+        self.bias = fit_technical_bias(context.covariates, variance, self.layout)
         self.genes = GeneModel(np.sqrt(variance), np.ones_like(variance), context.independence / variance)
         self.track, self.means, self.precisions = np.empty((3, len(values), self.layout.n_bins), np.float32)
         self.priors = np.tile(default_prior(), (len(values), 1))
-        self.crowding = np.ones(self.layout.n_bins, np.float32)
-        self.shift, self.offsets = np.zeros_like(self.crowding), np.zeros((len(values), 1), np.float32)
+        self.shift, self.offsets = np.zeros(self.layout.n_bins, np.float32), np.zeros((len(values), 1), np.float32)
 
         def start(rows: slice) -> None:
             self.depth.remove(values[rows])
@@ -118,7 +116,12 @@ class _Fit:
     def remove_programs(self) -> None:
         """Leave in `ratios` what neither copy number, the baseline nor programs explain."""
         response = self.genes.response
-        self._by_rows(lambda r: add_track(self.values[r], -self.track[r], response, self.layout, out=self.ratios[r]))
+
+        def subtract(rows: slice) -> None:
+            self.ratios[rows] = self.values[rows]
+            add_track(self.ratios[rows], -self.track[rows], response, self.layout)
+
+        self._by_rows(subtract)
         self.baseline = self._complete().sum(axis=0) / self.n_known
         self.ratios -= self.baseline
         self._complete()
@@ -138,19 +141,15 @@ class _Fit:
         learnt = response
         if learn_response:
             learnt = gene_model.dosage_response(self.ratios, self.track, response, variance, self.by_level, self.layout)
-        weight = self.context.independence * learnt**2 / variance
-        self.genes = GeneModel(np.sqrt(variance), learnt, weight / self.crowding[self.layout.bin_of_gene])
+        self.genes = GeneModel(np.sqrt(variance), learnt, self.context.independence * learnt**2 / variance)
         self.ratios.ravel()[self.missing] = np.nan
 
         def weigh(rows: slice) -> None:
-            ratios = add_track(self.ratios[rows], self.track[rows], response, self.layout, out=self.ratios[rows])
+            ratios = self.ratios[rows]
+            add_track(ratios, self.track[rows], response, self.layout)
             self.means[rows], self.precisions[rows] = row_evidence(ratios, self.track[rows], self.genes, self.layout)
 
         self._by_rows(weigh)
-        crowding = np.maximum(self.crowding * gene_model.excess_variance(self.means - self.track, self.precisions), 1)
-        self.precisions *= self.crowding / crowding
-        self.crowding = crowding
-        self.genes = GeneModel(self.genes.noise, learnt, weight / crowding[self.layout.bin_of_gene])
 
     def find_neutral(self, is_reference: Array | None) -> None:
         """Find the neutral level of each locus (not on the first, rough track) and then of each row."""
@@ -167,22 +166,22 @@ class _Fit:
 
     def segment(self) -> None:
         """Update the copy-number track."""
-        jumps = jump_probabilities(self.layout)
 
         def update(rows: slice) -> None:
             means = self.means[rows] - self.shift - self.offsets[rows]
-            self.track[rows], self.priors[rows] = posterior_track(
-                means, self.precisions[rows], jumps, self.priors[rows]
-            )
+            self.track[rows] = posterior_track(means, self.precisions[rows], self.layout, self.priors[rows])
+            self.priors[rows] = own_prior(self.track[rows])
 
         self._by_rows(update)
 
-    def finish(self) -> tuple[Correction, Array]:
+    def finish(self, inflation: float) -> tuple[Correction, Array]:
         """The correction, and the ratios against the neutral levels."""
         response = self.genes.response
-        ratios = add_track(self.ratios, -(self.shift + self.offsets), response, self.layout, out=self.ratios)
+        add_track(self.ratios, -(self.shift + self.offsets), response, self.layout)
         baseline = self.baseline + self.shift[self.layout.bin_of_gene] * response
-        return Correction(self.context, self.depth, self.bias, baseline, self.programs, self.genes), ratios
+        return Correction(
+            self.context, self.depth, self.bias, baseline, self.programs, self.genes, inflation
+        ), self.ratios
 
 
 def _rough_track(ratios: Array, genes: GeneModel, layout: Layout) -> Array:

@@ -6,7 +6,7 @@ from .gene_model import GeneModel
 from .kernels import Array, kernel
 from .layout import Layout
 
-_OUTLIER = 2.5  # noise units
+_OUTLIER = 3.0  # noise units
 _LEAST_DISPERSION = 0.02
 _CORRELATION_REACH = 10  # genes; values further apart than this share little noise
 
@@ -17,7 +17,9 @@ def bin_evidence(ratios: Array, track: Array, genes: GeneModel, layout: Layout) 
     scale = (1 / genes.response).astype(np.float32)
     limit = (_OUTLIER * genes.noise * scale).astype(np.float32)
     edges = layout.bin_edges.astype(np.uint32)
-    _bin_evidence(ratios, track, scale, limit, genes.weight.astype(np.float32), edges, means, precisions)
+    _bin_evidence(
+        ratios, track, scale, limit, genes.weight.astype(np.float32), layout.bin_of_gene, edges, means, precisions
+    )
     return means, precisions
 
 
@@ -28,6 +30,7 @@ def _bin_evidence(
     scale: Array,
     limit: Array,
     weight: Array,
+    bins: Array,
     edges: Array,
     means: Array,
     precisions: Array,
@@ -36,7 +39,8 @@ def _bin_evidence(
     current = np.empty(len(scale), np.float32)
     terms, weights = np.empty(len(scale), np.float32), np.empty(len(scale), np.float32)
     for row in range(len(ratios)):
-        _spread_bins(track[row], edges, current)
+        for gene in range(len(scale)):
+            current[gene] = track[row, bins[gene]]
         values = ratios[row]
         for gene in range(len(scale)):
             gap = values[gene] * scale[gene] - current[gene]
@@ -55,31 +59,16 @@ def _bin_evidence(
             precisions[row, b] = precision
 
 
-@kernel
-def _spread_bins(track: Array, edges: Array, by_gene: Array) -> None:
-    """Give each gene the value of its bin."""
-    b = 0
-    for gene in range(len(by_gene)):
-        b += gene == edges[b + 1]
-        by_gene[gene] = track[b]
-
-
-def add_track(values: Array, track: Array, response: Array, layout: Layout, out: Array | None = None) -> Array:
-    """Add the expression that `track` causes."""
-    out = np.empty_like(values) if out is None else out
-    _add_track(values, track, response, layout.bin_edges.astype(np.uint32), out)
-    return out
+def add_track(values: Array, track: Array, response: Array, layout: Layout) -> None:
+    """Add the expression that `track` causes, in place."""
+    _add_track(values, track, response, layout.bin_of_gene)
 
 
 @kernel
-def _add_track(values: Array, track: Array, response: Array, edges: Array, out: Array) -> None:
-    total = np.empty(len(response), np.float32)
+def _add_track(values: Array, track: Array, response: Array, bins: Array) -> None:
     for row in range(len(values)):
-        _spread_bins(track[row], edges, total)
         for gene in range(len(response)):
-            total[gene] = values[row, gene] + total[gene] * response[gene]
-        for gene in range(len(response)):  # apart, so that both loops vectorise when `out` is `values`
-            out[row, gene] = total[gene]
+            values[row, gene] += track[row, bins[gene]] * response[gene]
 
 
 def row_evidence(ratios: Array, track: Array, genes: GeneModel, layout: Layout) -> tuple[Array, Array]:

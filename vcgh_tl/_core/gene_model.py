@@ -9,9 +9,8 @@ from .kernels import Array
 from .layout import Layout
 
 _LEAST_VARIANCE = 0.15**2
-_TREND_ROWS = 4  # a gene's variance is padded with that of genes at its level, by this many rows' worth
-_RESPONSE_PRIOR = 30
-_EXCESS_ROWS = 10
+_TREND_ROWS = 6  # a gene's variance is padded with that of genes at its level, by this many rows' worth
+_RESPONSE_PRIOR = 24  # the precision of the belief that a gene responds like those of its level
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,3 @@ def dosage_response(
     typical = np.clip((_trend(sxy, by_level) + 2) / (_trend(sxx, by_level) + 2), 0.05, 2)
     response = np.clip((sxy + _RESPONSE_PRIOR * typical) / (sxx + _RESPONSE_PRIOR), 0.02, 2.5)
     return response / response.mean()
-
-
-def excess_variance(errors: Array, precisions: Array) -> Array:
-    """How much more each bin varies than its precision says, as it does where neighbours are expressed together."""
-    squares = errors * errors * precisions
-    squares /= squares.mean(axis=1, keepdims=True) + np.float32(1e-9)
-    return (squares.sum(axis=0) + _EXCESS_ROWS) / (len(errors) + _EXCESS_ROWS)

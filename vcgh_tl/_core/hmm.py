@@ -1,24 +1,27 @@
 """Copy number along the genome: a hidden Markov model whose states are log2 ratios."""
 
+from functools import cache
+
 import numpy as np
 
-from .kernels import Array, kernel
+from .kernels import Array, histograms, kernel
 from .layout import Layout
 
-LEVELS = np.r_[-2.2, -1.5, -1.1, -0.9, -0.75, np.arange(-9, 10) * 0.07, 0.75, 0.9, 1.1, 1.35, 1.7, 2.2, 2.8, 3.6]
+LEVELS = np.r_[-2.4, -1.8, -1.4, -1.1, -0.9, -0.75, np.arange(-8, 9) * 0.08, 0.75, 0.9, 1.1, 1.35, 1.6, 2, 2.5, 3, 3.7]
 LEVELS = LEVELS.astype(np.float32)
-_N_LEVELS = len(LEVELS)
 _JUMPS_PER_GENOME = 60
 _MOST_JUMPS_PER_GENE = 0.015
-_CENTROMERE_ODDS = 10
+_CENTROMERE_ODDS = 20
 _NEUTRAL_SHARE = 0.3
+_EXTREME = 0.005  # density of amplifications and deep deletions, against that of small changes
 _OWN_SHARE = 0.8
-TEMPER = 0.7  # neighbouring bins share some of their noise
+TEMPER = 0.8  # neighbouring bins share some of their noise
 
 
+@cache
 def default_prior() -> Array:
     """The level that a jump lands on, before anything is known about the row."""
-    prior = np.exp(-np.abs(LEVELS) / 0.3) * np.gradient(LEVELS)
+    prior = (np.exp(-np.abs(LEVELS) / 0.3) + _EXTREME) * np.gradient(LEVELS)
     return ((1 - _NEUTRAL_SHARE) * prior / prior.sum() + _NEUTRAL_SHARE * (LEVELS == 0)).astype(np.float32)
 
 
@@ -31,57 +34,65 @@ def jump_probabilities(layout: Layout) -> Array:
     return jumps
 
 
-def posterior_track(
-    means: Array, precisions: Array, jumps: Array, priors: Array, levels: Array = LEVELS
-) -> tuple[Array, Array]:
-    """The posterior mean level of each row and bin, and each row's prior for a next pass.
-
-    A tumour's purity and ploidy allow only a few levels, so the next prior favours those that the row has used.
-    """
+def posterior_track(means: Array, precisions: Array, layout: Layout, priors: Array, levels: Array = LEVELS) -> Array:
+    """The posterior mean level of each row and bin."""
     track = np.empty_like(means)
-    usage = np.zeros((len(means), _N_LEVELS), np.float32)
-    priors = np.array(np.broadcast_to(priors, usage.shape), np.float32, order="C")
-    _forward_backward(means, precisions * np.float32(TEMPER), jumps, priors, levels, track, usage)
-    return track, _OWN_SHARE * usage / means.shape[1] + (1 - _OWN_SHARE) * default_prior()
+    priors = np.array(np.broadcast_to(priors, (len(means), len(levels))), np.float32, order="C")
+    # Student's t with 15 degrees of freedom: it is robust, and needs no exponential.
+    scaled = precisions * np.float32(TEMPER / 16)
+    _forward_backward(means, scaled, jump_probabilities(layout), layout.chromosome_bins, priors, levels, track)
+    return track
+
+
+def own_prior(track: Array) -> Array:
+    """Each row's prior for a next pass: purity and ploidy allow only a few levels, so it favours those in `track`."""
+    places = np.arange(-250, 381) / 100
+    nearest = np.searchsorted(places, (LEVELS[1:] + LEVELS[:-1]) / 2)
+    counts = np.add.reduceat(histograms(track, np.ones(track.shape[1]), places), np.r_[0, nearest], axis=1)
+    return _OWN_SHARE * counts / track.shape[1] + (1 - _OWN_SHARE) * default_prior()
 
 
 @kernel
 def _forward_backward(
-    means: Array, precisions: Array, jumps: Array, priors: Array, levels: Array, track: Array, usage: Array
+    means: Array, precisions: Array, jumps: Array, edges: Array, priors: Array, levels: Array, track: Array
 ) -> None:
+    # Rows take turns at each bin, so that the processor can overlap their chains of dependent steps.
     zero, one = np.float32(0), np.float32(1)
-    n_bins = means.shape[1]
-    forward = np.zeros((n_bins + 1, _N_LEVELS), np.float32)
-    emission = np.empty((n_bins, _N_LEVELS), np.float32)
-    backward = np.empty(_N_LEVELS, np.float32)
-    for row in range(len(means)):
-        prior, used = priors[row], usage[row]
-        for b in range(n_bins):
-            mean, precision = means[row, b], precisions[row, b] / np.float32(16)
-            for k in range(_N_LEVELS):
-                # Student's t with 15 degrees of freedom: robust, and it needs no exponential.
-                density = one / min(one + precision * (mean - levels[k]) * (mean - levels[k]), np.float32(100))
-                density *= density
-                density *= density
-                emission[b, k] = density * density
-        total = one
-        for b in range(n_bins):
-            jump, stay = jumps[b], (one - jumps[b]) / total
-            total = zero
-            for k in range(_N_LEVELS):
-                value = (jump * prior[k] + stay * forward[b, k]) * emission[b, k]
-                forward[b + 1, k] = value
-                total += value
-        for k in range(_N_LEVELS):
-            backward[k] = one
-        for b in range(n_bins - 1, -1, -1):
-            total, moment, landing = zero, zero, zero
-            for k in range(_N_LEVELS):
-                total += forward[b + 1, k] * backward[k]
-                moment += forward[b + 1, k] * backward[k] * levels[k]
-                landing += backward[k] * emission[b, k] * prior[k]
-            track[row, b] = moment / total
-            jump, stay, share = jumps[b], (one - jumps[b]) / landing, one / total
-            for k in range(_N_LEVELS):
-                used[k] += forward[b + 1, k] * backward[k] * share
-                backward[k] = jump + stay * backward[k] * emission[b, k]
+    n_rows, n_levels, longest = len(means), len(levels), 0
+    for chromosome in range(len(edges) - 1):
+        longest = max(longest, edges[chromosome + 1] - edges[chromosome])
+    forward = np.zeros((longest + 1, n_rows, n_levels), np.float32)
+    emission = np.empty((longest, n_rows, n_levels), np.float32)
+    backward = np.zeros((n_rows, n_levels), np.float32)
+    scale = np.zeros(n_rows, np.float32)
+    for chromosome in range(len(edges) - 1):
+        first, size = edges[chromosome], edges[chromosome + 1] - edges[chromosome]
+        for b in range(size):
+            jump = jumps[first + b]
+            for row in range(n_rows):
+                mean, precision = means[row, first + b], precisions[row, first + b]
+                stay, total = (one - jump) * scale[row], zero
+                for k in range(n_levels):
+                    density = one / min(one + precision * (mean - levels[k]) * (mean - levels[k]), np.float32(100))
+                    density *= density
+                    density *= density
+                    density *= density
+                    value = (jump * priors[row, k] + stay * forward[b, row, k]) * density
+                    emission[b, row, k], forward[b + 1, row, k] = density, value
+                    total += value
+                scale[row] = one / total
+        jump = one
+        for back in range(size):
+            at = np.uint64(size - 1 - back)  # unsigned, so that indexing needs no check for negatives
+            for row in range(n_rows):
+                stay, total, moment, landing = (one - jump) * scale[row], zero, zero, zero
+                for k in range(n_levels):
+                    later = jump + stay * backward[row, k]
+                    posterior = forward[at + np.uint64(1), row, k] * later
+                    total += posterior
+                    moment += posterior * levels[k]
+                    later *= emission[at, row, k]
+                    landing += later * priors[row, k]
+                    backward[row, k] = later
+                track[row, first + size - 1 - back], scale[row] = moment / total, one / landing
+            jump = jumps[first + size - 1 - back]

@@ -1,12 +1,16 @@
 """Compiled loops, and the threads that run them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from threading import RLock
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,6 +19,7 @@ Result = TypeVar("Result")
 
 # Sums may be reordered so that they vectorise, but NaN must keep its meaning: a missing value.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+_BLAS_LOCK = RLock()
 
 
 def kernel(function: Function) -> Function:
@@ -36,6 +41,19 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
         return list(pool.map(function, items))
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread. Between small products its idle threads spin, and take the cores from ours."""
+    # The limit is the whole process's, so two fits at once would restore each other's.
+    with _BLAS_LOCK, _libraries().limit(limits=1, user_api="blas"):
+        yield
+
+
 def row_blocks(n_rows: int, size: int = 16) -> list[slice]:
     """Consecutive slices that cover `n_rows`."""
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
@@ -48,3 +66,19 @@ def nan_median(values: Array) -> Array:
     n = ordered.shape[1] - np.count_nonzero(np.isnan(ordered), axis=1)
     rows = np.arange(len(ordered))
     return (ordered[rows, np.maximum(n - 1, 0) // 2] + ordered[rows, n // 2]) / 2
+
+
+def histograms(values: Array, weights: Array, centres: Array) -> Array:
+    """A weighted histogram of each row, on evenly spaced `centres`."""
+    counts = np.zeros((len(values), len(centres)), np.float32)
+    places = np.ascontiguousarray((values - centres[0]) / (centres[1] - centres[0]) + 0.5, np.float32)
+    _count(places, weights.astype(np.float32), counts)
+    return counts
+
+
+@kernel
+def _count(places: Array, weights: Array, counts: Array) -> None:
+    for row in range(len(places)):
+        for i in range(places.shape[1]):
+            if 0 <= places[row, i] < counts.shape[1]:
+                counts[row, int(places[row, i])] += weights[i]

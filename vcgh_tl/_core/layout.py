@@ -9,7 +9,7 @@ import numpy as np
 from .kernels import Array, kernel
 
 _GENES_PER_BIN = 5
-_FEWEST_BINS = 1500
+_FEWEST_BINS = 2200
 
 
 def run_edges(labels: Array) -> Array:
@@ -34,6 +34,7 @@ class Layout:
 
     chromosome_edges: Array
     arm_edges: Array
+    genes_per_megabase: float
 
     @property
     def n_genes(self) -> int:
@@ -44,6 +45,11 @@ class Layout:
     def bin_size(self) -> int:
         """Genes per bin: fewer on sparse platforms, where each gene stands for more DNA."""
         return int(np.clip(self.n_genes // _FEWEST_BINS, 1, _GENES_PER_BIN))
+
+    @property
+    def neighbourhood(self) -> int:
+        """The number of genes over which co-expression is expected: those of about 5 Mb."""
+        return int(np.clip(5 * self.genes_per_megabase, 9, 30))
 
     @cached_property
     def bin_edges(self) -> Array:
@@ -58,7 +64,7 @@ class Layout:
     @cached_property
     def bin_of_gene(self) -> Array:
         """The bin of each gene."""
-        return labels_of(self.bin_edges)
+        return labels_of(self.bin_edges).astype(np.uint32)  # unsigned, so that kernels need no check for negatives
 
     @cached_property
     def chromosome_bins(self) -> Array:
@@ -76,28 +82,31 @@ class Layout:
         return totals / (moving_sum(weights, self.chromosome_bins, width) + np.float32(1e-6))
 
 
+def fixed_windows(edges: Array, width: int) -> tuple[Array, Array]:
+    """The start and stop of a window around each item, which is its number `width // 2`. None crosses an edge."""
+    first, sizes = np.arange(edges[-1]) - width // 2, np.diff(edges)
+    limits = np.maximum(first, np.repeat(edges[:-1], sizes)), np.minimum(first + width, np.repeat(edges[1:], sizes))
+    return limits[0].astype(np.uint32), limits[1].astype(np.uint32)
+
+
 def moving_sum(values: Array, edges: Array, width: int) -> Array:
     """Sums of each row over centred windows of an odd `width`, cut short at `edges`."""
     rows = np.ascontiguousarray(np.atleast_2d(values), np.float32)
     sums = np.empty_like(rows)
-    _moving_sum(rows, edges, width // 2, sums)
+    _moving_sum(rows, *fixed_windows(edges, width), sums)
     return sums.reshape(values.shape)
 
 
 @kernel
-def _moving_sum(values: Array, edges: Array, reach: int, sums: Array) -> None:
+def _moving_sum(values: Array, first: Array, stop: Array, sums: Array) -> None:
+    running = np.zeros(values.shape[1] + 1)
     for row in range(len(values)):
-        for run in range(len(edges) - 1):
-            start, stop = edges[run], edges[run + 1]
-            total = 0.0
-            for i in range(start, min(start + reach, stop)):
-                total += values[row, i]
-            for i in range(start, stop):
-                if i + reach < stop:
-                    total += values[row, i + reach]
-                sums[row, i] = total
-                if i - reach >= start:
-                    total -= values[row, i - reach]
+        total = 0.0
+        for i in range(values.shape[1]):
+            total += values[row, i]
+            running[i + 1] = total
+        for i in range(values.shape[1]):
+            sums[row, i] = running[stop[i]] - running[first[i]]
 
 
 def pool_columns(values: Array, columns: Array, edges: Array) -> Array:

@@ -1,21 +1,14 @@
 """The LOD score of Geng et al. (2007), on windows of ternary calls."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import xlogy
 
 from .kernels import Array, kernel
-from .layout import labels_of
 
 _PRIOR_CALLS = 10  # a window's rate among the references is shrunk towards the genome's, as if by so many calls
-
-
-def fixed_windows(edges: Array, width: int) -> tuple[Array, Array]:
-    """The first gene of each gene's window, and the one after its last. Windows stop at chromosome ends."""
-    chromosome = labels_of(edges)
-    first = np.arange(edges[-1]) - width // 2
-    return np.maximum(first, edges[chromosome]), np.minimum(first + width, edges[chromosome + 1])
 
 
 @dataclass(frozen=True)
@@ -73,7 +66,7 @@ class WindowScan:
     """The LOD of one window per gene, the same windows in every row."""
 
     def __init__(self, first: Array, stop: Array, window_rates: Array | None) -> None:
-        self._first, self._stop = first.astype(np.uint32), stop.astype(np.uint32)
+        self._first, self._stop = first, stop
         self._table = _xlog10x(int((stop - first).max()))
         self._logs = None if window_rates is None else [_logs(rate) for rate in window_rates]
 
@@ -96,7 +89,7 @@ def _xlog10x(largest: int) -> Array:
 
 
 @kernel
-def _score(k: int, n: int, rate: float, log_rate: float, log_rest: float, table: Array) -> float:
+def _score(k: Any, n: Any, rate: float, log_rate: float, log_rest: float, table: Array) -> float:
     hits, rest, size = np.uint32(k), np.uint32(n - k), np.uint32(n)
     value = table[hits] + table[rest] - table[size] - k * log_rate - (n - k) * log_rest
     return max(value, 0.0) * (k > n * rate)
@@ -121,9 +114,17 @@ def _scan(
     table: Array,
     out: Array,
 ) -> None:
+    width = len(table) - 1
+    full = np.empty(width + 1, np.float32)  # with one rate, whole windows have only so many scores
     for row in range(len(out)):
+        for k in range(width + 1 if by_row else 0):
+            full[k] = _score(k, width, rate[row], log_rate[row], log_rest[row], table)
         for gene in range(len(first)):
             k = hits[row, stop[gene]] - hits[row, first[gene]]
             n = known[row, stop[gene]] - known[row, first[gene]]
-            i = np.uint32(row if by_row else gene)
-            out[row, gene] = _score(k, n, rate[i], log_rate[i], log_rest[i], table)
+            if not by_row:
+                out[row, gene] = _score(k, n, rate[gene], log_rate[gene], log_rest[gene], table)
+            elif n == width:
+                out[row, gene] = full[np.uint32(k)]
+            else:
+                out[row, gene] = _score(k, n, rate[row], log_rate[row], log_rest[row], table)

@@ -3,25 +3,28 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from .hmm import LEVELS, jump_probabilities, posterior_track
-from .kernels import Array, kernel, nan_median
+from .hmm import LEVELS, posterior_track
+from .kernels import Array, histograms, nan_median
 from .layout import Layout, moving_sum
 
 _STEP = 0.025
 _OFFSETS = np.arange(-48, 49, dtype=np.float32) * _STEP
 _SAME_LEVEL = 0.06  # log2 ratios this close count as one level
-_REACH = 125  # genes
-_WAVE = 0.1  # how far a normal tissue of another lineage strays from neutral
+_REACH = 75  # genes
+_WAVE = 0.11  # how far a normal tissue of another lineage strays from neutral
+_FROM_MEDIAN = 0.25  # how far a row's neutral level tends to lie from its median
 _REFERENCE_TRUST = 4
 
 
 def row_offsets(means: Array, precisions: Array, track: Array, layout: Layout, neutral_bins: Array) -> Array:
     """Each row's commonest level among `neutral_bins`. Of two that are as common, the one nearer its median wins."""
-    levels = (track + layout.smooth(means - track, precisions, 200))[:, neutral_bins][:, ::2]
+    levels = (track + layout.smooth(means - track, precisions, _REACH))[:, neutral_bins][:, ::2]
     median = nan_median(levels)[:, None]
     offsets = np.arange(-60, 61, dtype=np.float32) / 100
-    counts = _histograms(levels - median, np.ones(levels.shape[1]), offsets)
-    density = gaussian_filter1d(counts, _SAME_LEVEL * 100, mode="constant") * np.exp(-0.5 * (offsets / 0.25) ** 2)
+    counts = histograms(levels - median, np.ones(levels.shape[1]), offsets)
+    density = gaussian_filter1d(counts, _SAME_LEVEL * 100, mode="constant") * np.exp(
+        -0.5 * (offsets / _FROM_MEDIAN) ** 2
+    )
     return median + offsets[density.argmax(axis=1), None]
 
 
@@ -49,7 +52,7 @@ def locus_offsets(means: Array, precisions: Array, track: Array, is_reference: A
 
 def _support(levels: Array, trust: Array, layout: Layout) -> Array:
     """Offsets x bins: how much trust lies near each offset."""
-    counts = _histograms(levels.T, trust, _OFFSETS)
+    counts = histograms(levels.T, trust, _OFFSETS)
     near = gaussian_filter1d(counts, _SAME_LEVEL / _STEP, mode="constant", truncate=3)
     return moving_sum(near.T, layout.chromosome_bins, layout.bins_in(_REACH))
 
@@ -57,24 +60,9 @@ def _support(levels: Array, trust: Array, layout: Layout) -> Array:
 def _segment_consensus(means: Array, precisions: Array, votes: Array, layout: Layout) -> Array:
     """The voting rows' mean, segmented as a row would be, so that their noise is not passed on to all the others."""
     shares = moving_sum(votes, layout.chromosome_bins, layout.bins_in(_REACH)) * (precisions + np.float32(1e-6))
+    shares = np.maximum(shares, np.float32(1e-12))
     shares /= shares.sum(axis=0)
     mean, variance = (shares * means).sum(axis=0), (shares**2 / (precisions + np.float32(1e-6))).sum(axis=0)
     levels = np.linspace(-1, 1, len(LEVELS), dtype=np.float32)
     flat = np.full(len(levels), 1 / len(levels))
-    return posterior_track(mean[None], 0.7 / variance[None], jump_probabilities(layout), flat, levels)[0][0]
-
-
-def _histograms(values: Array, weights: Array, centres: Array) -> Array:
-    """A weighted histogram of each row, on evenly spaced `centres`."""
-    counts = np.zeros((len(values), len(centres)), np.float32)
-    places = np.ascontiguousarray((values - centres[0]) / (centres[1] - centres[0]) + 0.5, np.float32)
-    _count(places, weights.astype(np.float32), counts)
-    return counts
-
-
-@kernel
-def _count(places: Array, weights: Array, counts: Array) -> None:
-    for row in range(len(places)):
-        for i in range(places.shape[1]):
-            if 0 <= places[row, i] < counts.shape[1]:
-                counts[row, int(places[row, i])] += weights[i]
+    return posterior_track(mean[None], 0.7 / variance[None], layout, flat, levels)[0]

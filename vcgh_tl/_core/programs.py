@@ -7,7 +7,8 @@ import numpy as np
 from .kernels import Array, kernel
 from .layout import Layout, moving_sum
 
-_MOST_PROGRAMS = 20
+_LONG_RANGE = 1001  # genes
+_MOST_PROGRAMS = 12
 _ROWS_PER_PROGRAM = 4
 
 
@@ -62,12 +63,14 @@ def row_mean(variance: Array) -> Patterns:
 def fit_technical_bias(covariates: Array, variance: Array, layout: Layout) -> Patterns:
     """Regression on properties of genes, such as GC content.
 
-    Slopes come from the covariates' short-range variation, which copy number does not share.
+    Slopes come from the covariates' variation within chromosomes, which copy number mostly does not share.
     """
     covariates = covariates[covariates.std(axis=1) > 1e-6]
     covariates = (covariates - covariates.mean(axis=1, keepdims=True)) / covariates.std(axis=1, keepdims=True)
     weight, edges = 1 / variance, layout.chromosome_edges
-    instruments = (covariates - moving_sum(covariates * weight, edges, 301) / moving_sum(weight, edges, 301)) * weight
+    instruments = (
+        covariates - moving_sum(covariates * weight, edges, _LONG_RANGE) / moving_sum(weight, edges, _LONG_RANGE)
+    ) * weight
     ridge = 10 * weight.mean() * np.eye(len(covariates))  # ten genes' worth, for covariates that barely vary
     return _patterns(
         covariates, np.linalg.solve(instruments @ covariates.T + ridge, instruments), 3 * np.sqrt(variance)

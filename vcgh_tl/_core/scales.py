@@ -11,7 +11,7 @@ Scale = Literal["linear", "log2", "log1p", "log10", "log_ratio"]
 _TO_LOG2 = {"log2": 1.0, "log_ratio": 1.0, "log1p": 1 / np.log(2), "log10": np.log2(10)}
 _LARGEST_LOG = 30
 _PSEUDOCOUNT = 1e-3  # of a well-expressed gene
-_EXPRESSED = 0.17  # of the way from the matrix's floor to a well-expressed gene
+_EXPRESSED = 0.125  # of the way from the matrix's floor to a well-expressed gene
 
 
 def looks_standardised(values: Array) -> bool:
@@ -39,7 +39,7 @@ def detect_scale(values: Array, log_hint: Scale | None) -> Scale:
     if negative > 0:
         # Logarithms of small values are negative too, but there the genes differ far more than the rows.
         low, high = np.quantile(values.mean(axis=0), [0.1, 0.9])
-        return "log_ratio" if negative > 0.2 and high - low < 3 and low < 0.5 else "log2"
+        return "log_ratio" if negative > 0.02 and high - low < 3 and low < 0.5 and high > -0.5 else "log2"
     if log_hint:
         return log_hint
     rows = values[values.any(axis=1)].astype(float)

@@ -9,17 +9,16 @@ import numpy as np
 from .evidence import row_evidence
 from .gene_model import GeneModel
 from .kernels import Array
-from .layout import Layout
-from .lod import Counts, WindowScan, fixed_windows, lod
-from .segments import best_partition, copy_number_track
-from .significance import window_scores
+from .layout import Layout, fixed_windows
+from .lod import Counts, WindowScan, lod
+from .segments import NEUTRAL, best_partition, copy_number_track
+from .significance import window_z
 
 NOTABLE_LOD = 3.0
-_NEUTRAL = 0.15  # log2
 
 
 class Windows(NamedTuple):
-    """Runs of genes, from `first` to before `stop`. `score` is for `significance.Null`."""
+    """Runs of genes, from `first` to before `stop`. `z` is that of the bins that hold their evidence."""
 
     row: Array
     first: Array
@@ -27,7 +26,9 @@ class Windows(NamedTuple):
     sign: Array
     level: Array
     lod: Array
-    score: Array
+    z: Array
+    first_bin: Array
+    stop_bin: Array
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,17 @@ class Scan:
 
     def _adaptive(self, ratios: Array, counts: Counts, gain: Array, loss: Array) -> tuple[Array, Windows]:
         track, means, precisions = copy_number_track(ratios, self.genes, self.layout)
-        starts = np.flatnonzero(best_partition(track, means, precisions, self.layout))
-        row, first_bin = np.divmod(starts, self.layout.n_bins)
-        stop_bin = first_bin + np.diff(starts, append=track.size)
+        segments = best_partition(track, means, precisions, self.layout)
+        row, first_bin, stop_bin = segments
         first, stop = self.layout.bin_edges[first_bin], self.layout.bin_edges[stop_bin]
-        level = np.add.reduceat(track.ravel(), starts) / (stop_bin - first_bin)
+        level = segments.sums(track) / (stop_bin - first_bin)
         scores = window_lods(counts, row, first, stop, level, self.background)
         gain[:], loss[:] = (np.repeat(side, stop - first).reshape(ratios.shape) for side in scores)
         sign = np.sign(level).astype(np.int8)
-        score = self._scores(means, precisions, row, first_bin, stop_bin, sign)
-        return track, Windows(row, first, stop, sign, level, np.where(sign > 0, *scores), score)
+        z = window_z(means, precisions, *segments)
+        return track, Windows(
+            row, first, stop, sign, level, np.where(sign > 0, scores[0], scores[1]), z, first_bin, stop_bin
+        )
 
     def _fixed(self, ratios: Array, counts: Counts, gain: Array, loss: Array) -> tuple[Array, Windows]:
         window_first, window_stop, scan = self._sliding
@@ -85,22 +87,10 @@ class Scan:
         values = ratios[rows, genes]
         with np.errstate(invalid="ignore"):
             level = np.add.reduceat(np.nan_to_num(values), starts) / np.add.reduceat(np.isfinite(values) * 1, starts)
-        bins = self.layout.bin_of_gene
-        score = self._scores(
-            means, precisions, row, bins[window_first[first]], bins[window_stop[stop - 1] - 1] + 1, sign
-        )
-        return means, Windows(row, first, stop, sign, level, peak, score)
-
-    def _scores(self, means: Array, precisions: Array, row: Array, first: Array, stop: Array, sign: Array) -> Array:
-        if not len(row):
-            return np.zeros(0)
-        limits = (np.stack([first, stop], axis=1) + row[:, None] * self.layout.n_bins).ravel()
-        sums, weights = (
-            np.add.reduceat(np.append(x, np.float32(0)), limits)[::2] for x in (means * precisions, precisions)
-        )
-        edges = self.layout.chromosome_bins
-        sizes = np.diff(edges)[np.searchsorted(edges, first, "right") - 1]
-        return window_scores(np.maximum(sums * sign, 0).astype(float), weights, stop - first, sizes)
+        bins = self.layout.bin_of_gene.astype(np.int64)
+        first_bin, stop_bin = bins[window_first[first]], bins[window_stop[stop - 1] - 1] + 1
+        z = sign * window_z(means, precisions, row, first_bin, stop_bin)
+        return means, Windows(row, first, stop, sign, level, peak, np.maximum(z, 0), first_bin, stop_bin)
 
 
 def window_lods(counts: Counts, row: Array, first: Array, stop: Array, level: Array, background: str | Counts) -> Array:
@@ -111,6 +101,6 @@ def window_lods(counts: Counts, row: Array, first: Array, stop: Array, level: Ar
     elif background == "genome":
         rates = counts.genome_rates()[:, row]
     else:
-        neutral = np.stack([np.bincount(row, count * (np.abs(level) < _NEUTRAL)) for count in inside])
+        neutral = np.stack([np.bincount(row, count * (np.abs(level) < NEUTRAL)) for count in inside])
         rates = ((neutral[:2] + 1) / (neutral[2] + 2))[:, row]
     return lod(inside[:2], inside[2], rates)

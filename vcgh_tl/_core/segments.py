@@ -1,36 +1,66 @@
 """Adaptive windows: the partition of each chromosome that is most likely."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .evidence import row_evidence
 from .gene_model import GeneModel
-from .hmm import TEMPER, default_prior, jump_probabilities, posterior_track
+from .hmm import TEMPER, default_prior, own_prior, posterior_track
 from .kernels import Array, kernel
 from .layout import Layout
 
 _PASSES = 2
-_CUT_PENALTY = 4.0  # log-likelihood
+_CUT_PENALTY = 3.0  # log-likelihood
 _LEAST_STEP = 0.003
+_ONE_EVENT = 0.25  # log2
+NEUTRAL = 0.2  # log2
+
+
+class Segments(NamedTuple):
+    """Runs of bins that tile each row, in order."""
+
+    row: Array
+    first: Array
+    stop: Array
+
+    @classmethod
+    def of(cls, starts: Array) -> "Segments":
+        """From rows x bins that are true where a segment starts."""
+        places = np.flatnonzero(starts)
+        row, first = np.divmod(places, starts.shape[1])
+        return cls(row, first, first + np.diff(places, append=starts.size))
+
+    def sums(self, values: Array) -> Array:
+        """The sum of rows x bins over each segment."""
+        return np.add.reduceat(values.ravel(), self.row * values.shape[1] + self.first)
 
 
 def copy_number_track(ratios: Array, genes: GeneModel, layout: Layout) -> tuple[Array, Array, Array]:
     """The posterior mean log2 ratio of each row and bin, with the bins' own estimates and their precisions."""
-    track, priors = np.zeros((len(ratios), layout.n_bins), np.float32), default_prior()
-    for _ in range(_PASSES):
+    track = np.zeros((len(ratios), layout.n_bins), np.float32)
+    for turn in range(_PASSES):
         means, precisions = row_evidence(ratios, track, genes, layout)
-        track, priors = posterior_track(means, precisions, jump_probabilities(layout), priors)
+        track = posterior_track(means, precisions, layout, own_prior(track) if turn else default_prior())
     return track, means, precisions
 
 
-def best_partition(track: Array, means: Array, precisions: Array, layout: Layout) -> Array:
-    """Rows x bins, true where a segment starts. Cuts are tried where the posterior `track` is steepest."""
+def best_partition(track: Array, means: Array, precisions: Array, layout: Layout) -> Segments:
+    """The segments of each row. Cuts are tried where the posterior `track` is steepest."""
     steps = np.abs(np.diff(track, axis=1, prepend=track[:, :1], append=track[:, -1:]))
     candidates = steps[:, :-1] > _LEAST_STEP
     candidates &= steps[:, :-1] >= steps[:, 1:]
     candidates[:, 1:] &= steps[:, 1:-1] > steps[:, :-2]
     starts = np.zeros(track.shape, bool)
     _partition(means, precisions, candidates, layout.chromosome_bins, _CUT_PENALTY / TEMPER, starts)
-    return starts
+    segments = Segments.of(starts)
+    # A gain that steps by a fraction of a copy is one gain.
+    level = segments.sums(track) / (segments.stop - segments.first)
+    smaller = np.minimum(np.abs(level[1:]), np.abs(level[:-1]))
+    needless = (smaller > NEUTRAL) & (np.abs(np.diff(level)) < _ONE_EVENT)
+    starts[segments.row[1:], segments.first[1:]] = ~needless
+    starts[:, layout.chromosome_bins[:-1]] = True
+    return Segments.of(starts)
 
 
 @kernel

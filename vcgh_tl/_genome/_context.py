@@ -10,6 +10,7 @@ from .._core.layout import moving_sum
 from ._order import GeneOrder, chromosomes_of, genome_keys, nearest
 from ._tables import gene_table
 
+_ISOCHORE = 31  # genes
 _FAMILY_REACH = 12  # genes
 _FAMILY_CORRELATION = 0.4
 
@@ -26,7 +27,7 @@ def bias_covariates(order: GeneOrder, genome: str) -> Array:
         if len(usable):
             usable = usable[np.argsort(places[usable], kind="stable")]
             gc, edges = np.interp(keys, places[usable], values[usable]), order.layout.chromosome_edges
-            regional = moving_sum(gc, edges, 11) / moving_sum(np.ones_like(gc), edges, 11)
+            regional = moving_sum(gc, edges, _ISOCHORE) / moving_sum(np.ones_like(gc), edges, _ISOCHORE)
             covariates += [gc, (gc - gc.mean()) ** 2, regional]
     return np.stack(covariates)
 

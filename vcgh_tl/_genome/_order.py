@@ -108,7 +108,10 @@ class GeneOrder:
     def layout(self) -> Layout:
         """Where chromosomes and arms begin."""
         chromosomes = run_edges(self.table["Chromosome"].cat.codes.to_numpy())
-        return Layout(chromosomes, np.union1d(chromosomes, run_edges(pd.factorize(self.table["arm"])[0])))
+        arms = np.union1d(chromosomes, run_edges(pd.factorize(self.table["arm"])[0]))
+        centres = midpoints(self.table)
+        megabases = np.sum(centres[chromosomes[1:] - 1] - centres[chromosomes[:-1]] + 1) / 1e6
+        return Layout(chromosomes, arms, len(centres) / megabases)
 
     @property
     def gene_of_column(self) -> Array:

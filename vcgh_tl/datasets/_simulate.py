@@ -11,7 +11,7 @@ from .._core.kernels import Array
 from .._core.layout import run_edges
 from .._options import Seed, check_between, check_count
 
-_NEIGHBOURHOOD = 4  # genes, on average
+_NEIGHBOURS = 3 / 12_000  # that a gene is co-expressed with, on average, per gene measured
 
 
 def simulate(
@@ -85,7 +85,7 @@ def simulate(
 
     level = random.normal(8, 2, n_genes)
     spread = (noise * random.lognormal(0, 0.3, n_genes) * 2 ** ((8 - level) / 8)).astype(np.float32)
-    neighbourhood = np.cumsum(random.random(n_genes) < 1 / _NEIGHBOURHOOD)
+    neighbourhood = np.cumsum(random.random(n_genes) < 1 / (1 + _NEIGHBOURS * n_genes))
     values = random.standard_normal((len(names), neighbourhood[-1] + 1), np.float32).take(neighbourhood, axis=1)
     values *= coexpression**0.5
     values += (1 - coexpression) ** 0.5 * random.standard_normal(dna.shape, np.float32)

@@ -45,7 +45,7 @@ def genes(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd
         table["scanned"] = results["weight"].notna().to_numpy()
         table = table.assign(**{name: results[name].to_numpy() for name in ("noise", "response", "weight")})
     if results.has("call_regions"):
-        states, places = group_states(results)[cohort_groups(results)], _genome.nearest(table, results["genes"])
+        states, places = group_states(results, cohort_groups(results)), _genome.nearest(table, results["genes"])
         for name, sign in (("gain_frequency", 1), ("loss_frequency", -1)):
             table[name] = np.r_[np.count_nonzero(states == sign, axis=0) / (len(states) or np.nan), np.nan][places]
     return _genome.to_pyranges(table.rename_axis("gene").reset_index()) if as_pyranges else table

@@ -117,7 +117,8 @@ def copy_number(
 def group_values(results: _slots.Results, kind: str, groups: Array, genes: Array) -> Array:
     """Log2 ratios or states for rows of the stored tables of groups and of genes. A gene of -1 gives NaN."""
     if kind == "state":
-        values = _gather(group_states(results), groups, genes)
+        distinct, rows = np.unique(groups, return_inverse=True)
+        values = _gather(group_states(results, distinct), rows, genes)
         values[~results["groups"]["callable"].to_numpy()[groups]] = np.nan
         return values
     if "log2" not in results:
@@ -125,11 +126,13 @@ def group_values(results: _slots.Results, kind: str, groups: Array, genes: Array
     return _gather(results["log2"], groups, np.r_[results["genes"]["bin"].to_numpy(), -1][genes])
 
 
-def group_states(results: _slots.Results) -> Array:
-    """Groups x scanned genes: -1, 0 or +1."""
-    regions, groups = results["regions"], results["groups"]
+def group_states(results: _slots.Results, groups: Array) -> Array:
+    """Distinct `groups` x scanned genes: -1, 0 or +1."""
+    regions = results["regions"]
+    row = results["groups"].index[groups].get_indexer(regions["group"])
+    regions, row = regions[row >= 0], row[row >= 0]
     steps = np.zeros((len(groups), len(results["genes"]) + 1), np.int8)
-    row, sign = groups.index.get_indexer(regions["group"]), np.where(regions["state"] == "gain", 1, -1).astype(np.int8)
+    sign = np.where(regions["state"] == "gain", 1, -1).astype(np.int8)
     steps[row, regions["first"]] = sign
     steps[row, regions["stop"]] -= sign
     return np.cumsum(steps[:, :-1], axis=1, dtype=np.int8)

@@ -24,11 +24,9 @@ def track_of(results: _slots.Results, kind: str) -> Track:
     """The log2 ratios, the states, or the larger of the two LODs with that of loss negative."""
     if kind == "lod":
         return Track(results["loci"], _lod_reader(results))
-    if kind == "state":
-        return Track(results["genes"], _state_reader(results))
-    if results.has("lod_scan") and "log2" not in results:
+    if kind == "log2" and results.has("lod_scan") and "log2" not in results:
         raise ValueError("The scan ran on your own calls=, which hold no log2 ratios. Use kind='lod' or kind='state'.")
-    return Track(results["genes"], partial(group_values, results, "log2"))
+    return Track(results["genes"], partial(group_values, results, kind))
 
 
 def _lod_reader(results: _slots.Results) -> Callable[[Array, Array], Array]:
@@ -39,22 +37,5 @@ def _lod_reader(results: _slots.Results) -> Callable[[Array, Array], Array]:
     def read(groups: Array, columns: Array) -> Array:
         gain, loss = (track[np.ix_(member[groups], columns)] for track in (gains, losses))
         return np.where(gain >= loss, gain, -loss)
-
-    return read
-
-
-def _state_reader(results: _slots.Results) -> Callable[[Array, Array], Array]:
-    regions = results["regions"]
-    owners, signs = results["groups"].index.get_indexer(regions["group"]), np.where(regions["state"] == "gain", 1, -1)
-    limits = regions[["first", "stop"]].to_numpy(int)
-
-    def read(groups: Array, columns: Array) -> Array:
-        rows = pd.Index(groups).get_indexer(owners)
-        own = rows >= 0
-        first, stop = np.searchsorted(columns, limits[own]).T
-        steps = np.zeros((len(groups), len(columns) + 1), np.float32)
-        np.add.at(steps, (rows[own], first), signs[own])
-        np.add.at(steps, (rows[own], stop), -signs[own])
-        return np.cumsum(steps[:, :-1], axis=1)
 
     return read

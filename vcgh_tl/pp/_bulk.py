@@ -12,7 +12,7 @@ from .._core import correction, scales
 from .._core.gene_model import GeneModel
 from .._core.kernels import Array, nan_median
 
-FIT_ROWS = 128
+FIT_ROWS = 96
 _FEWEST_GENES = 20
 _FEWEST_FOR_COHORT = 8  # rows of log ratios; fewer cannot say where neutral is better than 0 does
 
@@ -37,6 +37,7 @@ class Ratios:
     values: Array
     genes: GeneModel
     callable: Array
+    inflation: float = 1.0  # see `Correction`
 
 
 def _logs(cohort: Cohort, *, always_pad: bool) -> tuple[scales.LogTransform, Array, Array]:
@@ -119,8 +120,10 @@ def corrected_ratios(
         level = nan_median(logs.T)
     measured = np.count_nonzero(np.isfinite(logs), axis=0) >= max(2, len(logs) // 4)
     order = expressed_genes(var, chosen & measured & (is_ratio or scales.expressed(level)))
-    context = gene_context(order, genome, neutral)
-    model, fitted = correction.fit(order.pool(logs - level), order.pool(level[None])[0], is_reference, context)
+    gene_level = order.pool(level[None])[0]
+    # The level of a ratio is no property of its gene: it holds the very change that is looked for.
+    context = gene_context(order, genome, neutral, None if is_ratio else gene_level)
+    model, fitted = correction.fit(order.pool(logs - level), gene_level, is_reference, context)
 
     n_rows, n_vars = cohort.matrix.shape
     values, callable_ = np.empty((n_rows, n_vars), np.float32), np.zeros(n_rows, bool)
@@ -130,7 +133,7 @@ def corrected_ratios(
     in_fit = cohort.rows[usable[: len(cohort.rows)]]
     values[cohort.rows], callable_[cohort.rows] = np.nan, False
     values[in_fit], callable_[in_fit] = order.spread(fitted[: len(in_fit)], n_vars), True
-    return Ratios(values, spread_model(model.genes, order, n_vars), callable_)
+    return Ratios(values, spread_model(model.genes, order, n_vars), callable_, model.inflation)
 
 
 def expressed_genes(var: pd.DataFrame, kept: Array) -> _genome.GeneOrder:
@@ -143,13 +146,17 @@ def expressed_genes(var: pd.DataFrame, kept: Array) -> _genome.GeneOrder:
     return _genome.GeneOrder.of(var, kept)
 
 
-def gene_context(order: _genome.GeneOrder, genome: str, neutral: list[str] | None) -> correction.Context:
+def gene_context(
+    order: _genome.GeneOrder, genome: str, neutral: list[str] | None, level: Array | None
+) -> correction.Context:
     """What the genome's tables know about the genes."""
     first_genes = order.table["Chromosome"].iloc[order.layout.bin_edges[:-1]]
     neutral_bins = np.flatnonzero(first_genes.isin(neutral)) if neutral else np.arange(order.layout.n_bins)
     if not len(neutral_bins):
         raise ValueError(f"neutral_chromosomes={neutral} has no expressed gene on the chromosomes that are scanned.")
     covariates, independence = _genome.bias_covariates(order, genome), _genome.independence(order, genome)
+    if level is not None:
+        covariates = np.vstack([covariates, level])
     return correction.Context(order.layout, covariates, independence, neutral_bins)
 
 

@@ -124,7 +124,7 @@ def log_ratio(
         )
         results.store(
             "log_ratio",
-            settings | {"scale_used": cohort.scale, "mode_used": found},
+            settings | {"scale_used": cohort.scale, "mode_used": found, "inflation_used": ratios.inflation},
             ratio=ratios.values,
             noise=ratios.genes.noise,
             response=ratios.genes.response,

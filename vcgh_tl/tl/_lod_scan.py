@@ -11,14 +11,14 @@ from .. import _rows, _slots
 from .._core.kernels import Array, in_threads, row_blocks
 from .._core.lod import Counts
 from .._core.scan import Scan, Windows
-from .._core.segments import copy_number_track
-from .._core.significance import fit_null
+from .._core.segments import best_partition, copy_number_track
+from .._core.significance import fit_coexpression, pvalues
 from .._logging import logger
 from .._options import STORED, Seed, Stored, check_choice, check_count, given, seed_of
 from . import _scan_input
 from ._ternarize import ensure_calls
 
-_NULL_GROUPS = 16
+_NULL_GROUPS = 48
 
 
 def lod_scan(
@@ -99,7 +99,7 @@ def lod_scan(
         check_count("window, unless it is 'adaptive',", window)
     check_choice("background", background, ["auto", "genome", "reference"])
     seed = seed_of(rng)
-    seeded = {"rng": seed} if seed else {}
+    seeded: dict[str, Any] = {"rng": seed} if seed else {}
     call_options = given(method=method, threshold=threshold, groupby=groupby) | seeded
     ratio_options = seeded | given(
         scale=scale,
@@ -161,7 +161,8 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
     track, means, precisions = copy_number_track(
         source.read(sample[callable_[sample]][:_NULL_GROUPS])[0], scan.genes, layout
     )
-    null = fit_null(means - track, precisions, layout, np.random.default_rng(seed))
+    noise = fit_coexpression(means, precisions, best_partition(track, means, precisions, layout), layout)
+    z = windows.z / source.inflation
     segments = pd.DataFrame(
         {
             "group": pd.Categorical.from_codes(windows.row, names),
@@ -170,7 +171,7 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
             "sign": windows.sign,
             "log2_ratio": windows.level,
             "lod": windows.lod,
-            "pvalue": null.pvalues(windows.score),
+            "pvalue": pvalues(z, windows.first_bin, windows.stop_bin, noise, layout, np.random.default_rng(seed)),
         }
     )
     logger.info(f"Scanned {layout.n_genes:,} genes on {len(layout.chromosome_edges) - 1} chromosomes.")
@@ -181,7 +182,7 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
         "lod_loss": loss if len(loss) == len(codes) else loss[codes],
         "group": source.groups,
         "loci": loci,
-        "genes": loci.assign(bin=layout.bin_of_gene),
+        "genes": loci.assign(bin=layout.bin_of_gene.astype(np.int64)),
         "groups": pd.DataFrame({"reference": is_reference, "callable": callable_}, index=names),
         "log2": log2,
         "segments": segments[callable_[windows.row]].reset_index(drop=True),

@@ -25,6 +25,7 @@ class ScanInput:
     ratios: Array
     calls: Array
     reference_calls: Callable[[], Array]
+    inflation: float = 1.0  # see `Correction`
 
     def read(self, groups: slice | Array) -> tuple[Array, Array]:
         """The ratios and calls of some groups. Missing calls are NaN, and only the sign of the others counts."""
@@ -62,7 +63,14 @@ def from_stored_calls(results: _slots.Results) -> ScanInput:
         return order.pool(make_calls(results, settings, compared, np.arange(n), np.ones(n, bool)) + 0 * apart)
 
     return ScanInput(
-        order, genes, groups, is_reference, _by_group(ratios, groups), _by_group(calls, groups), reference_calls
+        order,
+        genes,
+        groups,
+        is_reference,
+        _by_group(ratios, groups),
+        _by_group(calls, groups),
+        reference_calls,
+        results.settings("log_ratio")["inflation_used"],
     )
 
 
