@@ -10,4 +10,4 @@ logger = logging.getLogger("vcgh_tl")
 
 def progress(label: str, total: int) -> Any:
     """A bar that appears only once the work has taken a few seconds."""
-    return tqdm(desc=label, total=total, delay=3, leave=False, mininterval=0.5)
+    return tqdm(desc=label, total=total, delay=3, leave=False, mininterval=0.5, unit_scale=True)

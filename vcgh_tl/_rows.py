@@ -11,6 +11,7 @@ from scipy import sparse
 
 from ._core.kernels import Array
 from ._options import as_list
+from ._slots import Results
 
 
 def obs_column(adata: AnnData, option: str, name: str) -> pd.Series:
@@ -66,6 +67,12 @@ def group_means(values: Array, codes: Array, n_groups: int) -> Array:
         return members @ np.where(known, values, np.float32(0)) / (members @ known.astype(np.float32))
 
 
+def by_group(values: Array, groups: pd.Categorical) -> Array:
+    """One row for each of the groups of `group_labels`."""
+    n_groups = len(groups.categories)
+    return values if n_groups == len(values) else group_means(values, groups.codes, n_groups)
+
+
 def hash_order(names: Iterable[str], seed: int) -> Array:
     """Rows in an order that depends on their names and the seed, and not on where they stand."""
     names = np.asarray(names, dtype=object)
@@ -83,3 +90,14 @@ def fingerprint(*columns: Any) -> str:
     """A digest of a set of rows, whatever their order."""
     frame = pd.DataFrame({i: np.asarray(column) for i, column in enumerate(columns)})
     return f"{pd.util.hash_pandas_object(frame, index=False, categorize=False).to_numpy().sum():016x}"
+
+
+def check_rows(results: Results, step: str, *columns: Any) -> None:
+    """Refuse a cohort's result if the object no longer holds the rows that it was made from."""
+    if results.settings(step)["rows_used"] != fingerprint(*columns):
+        raise ValueError(f"The stored result of `tl.{step}` was made from other rows than these. Run it again.")
+
+
+def check_mi_rows(results: Results) -> None:
+    """`check_rows` for mutual information and the networks that come from it."""
+    check_rows(results, "mutual_information", results.adata.obs_names[results["mi_counted"].to_numpy()])

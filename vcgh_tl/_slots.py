@@ -43,6 +43,21 @@ _STEPS = {
         _slots(obsm="lod_gain lod_loss", obs="group", uns="loci genes groups log2 segments"),
     ),
     "call_regions": _Step("tl.call_regions", ("lod_scan",), _slots(obs="fraction_altered", uns="regions")),
+    "mutual_information": _Step(
+        "tl.mutual_information",
+        (),
+        _slots(layers="mi_calls", varp="mi mi_sign", var="mi_entropy", obs="mi_counted", uns="mi_histogram"),
+    ),
+    "relevance_networks": _Step(
+        "tl.relevance_networks",
+        ("mutual_information",),
+        _slots(var="network network_direction", obsm="network_score", uns="networks"),
+    ),
+    "chromosome_enrichment": _Step(
+        "tl.chromosome_enrichment",
+        ("positions", "relevance_networks"),
+        _slots(uns="enrichment arm_enrichment verdicts"),
+    ),
 }
 _STEP_OF = {name: step for step, spec in _STEPS.items() for name in spec.slots}
 
@@ -118,6 +133,9 @@ class Results:
         """Delete the results of `step` and of the steps after it."""
         for later, spec in _STEPS.items():
             if step in spec.needs:
+                self.delete(later)
+        for later, record in self._entry.get("params", {}).items():
+            if record.get("also_needs") == step:
                 self.delete(later)
         if step not in _STEPS:
             return

@@ -4,7 +4,7 @@ from ._annotation import read_annotation
 from ._bands import arm_labels, arms, band_labels
 from ._builds import evident_genome
 from ._chromosomes import chromosome_kind, normalise_chromosomes
-from ._context import bias_covariates, independence
+from ._context import bias_covariates, families, independence
 from ._coordinates import coordinate_columns, read_coordinates
 from ._identifiers import GeneIndex, as_text, builtin_index, match_genes, spreadsheet_dates
 from ._order import (
@@ -17,7 +17,8 @@ from ._order import (
     nearest,
     span,
 )
-from ._ranges import to_pyranges
+from ._ranges import to_frame, to_pyranges
+from ._segments import paint, segment_columns, standard_segments
 from ._tables import GENOMES, chromosome_lengths, cytobands, gene_table, genome_name
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "cytobands",
     "disjoint_limits",
     "evident_genome",
+    "families",
     "gene_table",
     "genome_keys",
     "genome_name",
@@ -46,9 +48,13 @@ __all__ = [
     "midpoints",
     "nearest",
     "normalise_chromosomes",
+    "paint",
     "read_annotation",
     "read_coordinates",
+    "segment_columns",
     "span",
     "spreadsheet_dates",
+    "standard_segments",
+    "to_frame",
     "to_pyranges",
 ]

@@ -25,7 +25,7 @@ def read_annotation(annotation: object) -> tuple[GeneIndex, str]:
     if isinstance(annotation, str | PathLike):
         table = read_annotation_file(Path(annotation).expanduser())
     else:
-        table = to_frame(annotation)
+        table = to_frame(annotation, "An annotation must be a path, a DataFrame or a PyRanges")
     if not (columns := coordinate_columns(table.columns)):
         raise ValueError(f"The annotation needs columns Chromosome, Start and End, but has {list(table.columns)}.")
     if "Feature" in table and (is_gene := table["Feature"].astype(str).str.endswith("gene")).any():

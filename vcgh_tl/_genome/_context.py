@@ -34,11 +34,7 @@ def bias_covariates(order: GeneOrder, genome: str) -> Array:
 
 def independence(order: GeneOrder, genome: str) -> Array:
     """The share of a vote that each gene has. Members of a tandem family (HLA, IGHV, HOX, KRT) move together."""
-    if not genome:
-        return np.ones(len(order.table), np.float32)
-    known = _families(genome)
-    rows = nearest(order.table, known)
-    family = np.where(rows >= 0, known["family"].to_numpy()[rows], -1)
+    family = families(order.table, genome)
     relatives = np.zeros(len(family))
     for lag in range(1, _FAMILY_REACH + 1):
         same = (family[lag:] == family[:-lag]) & (family[lag:] >= 0)
@@ -47,8 +43,16 @@ def independence(order: GeneOrder, genome: str) -> Array:
     return (1 / (1 + _FAMILY_CORRELATION * relatives)).astype(np.float32)
 
 
+def families(places: pd.DataFrame, genome: str) -> Array:
+    """A number for the stem of the symbol of the gene at each place, or -1."""
+    if not genome:
+        return np.full(len(places), -1)
+    known = _stems(genome)
+    return np.r_[known["family"].to_numpy(), -1][nearest(places, known)]
+
+
 @cache
-def _families(genome: str) -> pd.DataFrame:
+def _stems(genome: str) -> pd.DataFrame:
     """A genome's genes in order of their centres, with a number for the stem of their symbol, or -1."""
     genes = gene_table(genome, descriptions=False)
     genes = genes.iloc[np.argsort(genome_keys(genes, chromosomes_of(genes)), kind="stable")]

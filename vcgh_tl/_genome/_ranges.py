@@ -22,10 +22,10 @@ def to_pyranges(frame: pd.DataFrame) -> Any:
     return _pyranges().PyRanges(placed.assign(Chromosome=chromosome))
 
 
-def to_frame(ranges: Any) -> pd.DataFrame:
+def to_frame(ranges: Any, wanted: str) -> pd.DataFrame:
     """A plain DataFrame from a DataFrame or PyRanges."""
     if isinstance(ranges, pd.DataFrame):  # as the PyRanges of pyranges1 is
         return pd.DataFrame(ranges)
     if isinstance(ranges, _pyranges().PyRanges):
         return ranges.df
-    raise TypeError(f"An annotation must be a path, a DataFrame or a PyRanges, not {type(ranges).__name__}.")
+    raise TypeError(f"{wanted}, not {type(ranges).__name__}.")

@@ -35,11 +35,6 @@ class ScanInput:
         return ratios, calls
 
 
-def _by_group(values: Array, groups: pd.Categorical) -> Array:
-    n_groups = len(groups.categories)
-    return values if n_groups == len(values) else _rows.group_means(values, groups.codes, n_groups)
-
-
 def from_stored_calls(results: _slots.Results) -> ScanInput:
     """The results of `log_ratio` and `ternarize`."""
     adata, settings, is_reference = results.adata, results.settings("ternarize"), results["reference"].to_numpy()
@@ -67,8 +62,8 @@ def from_stored_calls(results: _slots.Results) -> ScanInput:
         genes,
         groups,
         is_reference,
-        _by_group(ratios, groups),
-        _by_group(calls, groups),
+        _rows.by_group(ratios, groups),
+        _rows.by_group(calls, groups),
         reference_calls,
         results.settings("log_ratio")["inflation_used"],
     )
@@ -83,7 +78,7 @@ def from_own_calls(results: _slots.Results, layer: str, groupby: str | None, opt
     is_reference = _rows.reference_mask(adata, options.get("reference_key"), options.get("reference_cat"))
     chosen = scanned_columns(adata, options.get("chromosomes", "autosomes"))
     order, groups = _genome.GeneOrder.of(adata.var, chosen), _rows.group_labels(adata, groupby, is_reference)
-    pooled = np.sign(_by_group(calls, groups))
+    pooled = np.sign(_rows.by_group(calls, groups))
     variance = max(np.count_nonzero(np.abs(pooled) == 1) / max(np.isfinite(pooled).sum(), 1), 0.16)
     ones = np.ones(len(order.table), np.float32)
     genes = GeneModel(ones * np.float32(np.sqrt(variance)), ones, ones / np.float32(variance))

@@ -1,0 +1,101 @@
+"""Step 4 of Klus et al.: whether a network that crowds onto a chromosome follows that chromosome's copy number."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from .. import _genome, _slots
+from .._core.kernels import Array
+from ..get._networks import CHANGED
+from ..get._tracks import group_rows, group_values
+from ._dna import measured_dna
+
+VERDICTS = ["aneuploidy", "amplicon", "tandem family", "not copy number", "untested", "not enriched"]
+_ARRAY = 2_000_000  # base pairs
+_FEWEST_SAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`at(columns)` is each row's mean copy number at some genes. Without `by_sample` it is one sign for the cohort."""
+
+    name: str
+    at: Callable[[Array], Array]
+    by_sample: bool = True
+
+    def follows(self, score: Array, columns: Array, counted: Array) -> tuple[float, float]:
+        """The rank correlation of a network's score with copy number, and the p-value of its being positive."""
+        dosage = self.at(columns)
+        if not self.by_sample:
+            agreeing = np.sign(dosage[0]) * score[counted & (np.abs(score) >= CHANGED)] > 0
+            return np.nan, stats.binomtest(agreeing.sum(), len(agreeing), alternative="greater").pvalue if len(
+                agreeing
+            ) else 1
+        known = counted & np.isfinite(dosage)
+        if known.sum() < _FEWEST_SAMPLES:
+            return np.nan, np.nan
+        if not np.ptp(dosage[known]) or not np.ptp(score[known]):
+            return 0.0, 1.0
+        test = stats.spearmanr(score[known], dosage[known], alternative="greater")
+        return float(test.statistic), float(test.pvalue)
+
+
+def _row_means(values: Array) -> Array:
+    return np.ma.masked_invalid(values).mean(axis=1).filled(np.nan)
+
+
+def from_dna(results: _slots.Results, dna: Any) -> Evidence:
+    """Measured DNA."""
+    values, _ = measured_dna(results.adata, dna, results.adata.var, results.adata.obs_names)
+    return Evidence("measured DNA", lambda columns: _row_means(values[:, columns]))
+
+
+def from_scan(results: _slots.Results) -> Evidence:
+    """The regions that were called from the same expression."""
+    genes = _genome.nearest(results.adata.var, results["genes"])
+    groups, rows = np.unique(group_rows(results), return_inverse=True)
+    return Evidence(
+        "regions called from the same expression (not independent)",
+        lambda columns: _row_means(group_values(results, "state", groups, genes[columns]))[rows],
+    )
+
+
+def from_aberrations(results: _slots.Results, table: pd.DataFrame) -> Evidence:
+    """Known gains and losses of chromosomes, arms or intervals: by sample, or for the kind of tumour."""
+    adata, columns = results.adata, _genome.segment_columns(table)
+    if "state" not in table or not ("arm" in table or "Chromosome" in columns):
+        raise ValueError(f"aberrations needs columns 'state' and 'Chromosome' or 'arm', not {list(table.columns)}.")
+    sign = table["state"].astype(str).str.lower().map({"gain": 1, "loss": -1, "1": 1, "-1": -1, "neutral": 0, "0": 0})
+    if sign.isna().any():
+        raise ValueError(f"A state must be 'gain', 'loss' or 'neutral', not {table['state'][sign.isna()].iloc[0]!r}.")
+    by_sample = "sample" in columns
+    samples = table[columns["sample"]].astype(str) if by_sample else pd.Series("", table.index)
+    rows = adata.obs_names if by_sample else pd.Index([""])
+    if not rows.isin(samples).any():
+        raise ValueError(
+            f"No sample of aberrations matches a row: it has {list(samples[:3])}, the rows {list(rows[:3])}."
+        )
+    # A sample that is listed is neutral wherever nothing is said. One that is not listed is unknown.
+    values = np.where(rows.isin(samples), np.float32(0), np.float32("nan"))[:, None].repeat(adata.n_vars, axis=1)
+    place = adata.var["arm" if "arm" in table else "Chromosome"]
+    names = (
+        table["arm"].astype(str).str.removeprefix("chr")
+        if "arm" in table
+        else _genome.normalise_chromosomes(table[columns["Chromosome"]])
+    )
+    centres = _genome.midpoints(adata.var)
+    limits = [table[columns[name]] if name in columns else np.full(len(table), np.nan) for name in ("Start", "End")]
+    for sample, name, start, end, value in zip(samples, names, *limits, sign, strict=True):
+        values[np.ix_(rows == sample, (place == name).to_numpy() & ~(centres < start) & ~(centres >= end))] = value
+    return Evidence("known aberrations", lambda columns: _row_means(values[:, columns]), by_sample)
+
+
+def largest_array(genes: pd.DataFrame, genome: str) -> int:
+    """The most of some genes of one chromosome that lie close together, or belong to one family."""
+    centres, family = np.sort(_genome.midpoints(genes)), _genome.families(genes, genome)
+    together = np.searchsorted(centres, centres + _ARRAY, "right") - np.arange(len(centres))
+    return int(max(together.max(initial=0), np.bincount(family[family >= 0]).max(initial=0)))
