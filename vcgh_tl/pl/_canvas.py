@@ -35,3 +35,11 @@ def panel_below(ax: Axes, share: float) -> Axes:
         panel = figure.add_axes((left, bottom, width, (share - 0.03) * height), sharex=ax)
     panel.grid(False, which="both")
     return panel
+
+
+def nothing_to_draw(ax: Axes | None, message: str) -> Axes:
+    """Empty Axes that say why they are empty."""
+    ax = axes_or_new(ax, (5, 2))
+    ax.set(xticks=[], yticks=[])
+    ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes)
+    return ax

@@ -63,3 +63,14 @@ class SpacedLabels(Formatter):
                     texts[i], ends[line] = "\n" * line + literal(label), value * scale + size / 2
                     break
         return texts
+
+
+def counted(n: int, noun: str) -> str:
+    """A count with its noun, in the plural unless it is 1."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def legend_beside(ax: Axes, handles: Sequence[Artist], labels: Sequence[object], **options: Any) -> Legend:
+    """A legend to the right of `ax`, level with its top."""
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "borderpad": 0.6}
+    return legend(ax, handles, labels, handlelength=1.4, handletextpad=0.5, columnspacing=1, **place | options)
