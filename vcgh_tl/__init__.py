@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import datasets, get, pl, pp, tl
+    from . import datasets, get, io, pl, pp, tl
 
 __version__ = "0.1.0"
-__all__ = ["datasets", "get", "pl", "pp", "tl"]
+__all__ = ["datasets", "get", "io", "pl", "pp", "tl"]
 
 
 def __getattr__(name: str) -> Any:

@@ -27,7 +27,10 @@ def segment_columns(table: pd.DataFrame) -> dict[str, str]:
 
 
 def standard_segments(table: pd.DataFrame, columns: dict[str, str], source: str) -> tuple[pd.DataFrame, str]:
-    """`sample`, `Chromosome`, `Start`, `End` and `log2_ratio` of the placed rows, and the evident genome or ""."""
+    """`sample`, `Chromosome`, `Start`, `End` and `log2_ratio` of the placed rows, and the evident genome or "".
+
+    The index gives each row's position in `table`.
+    """
     if missing := [name for name in _COLUMNS if name not in columns]:
         raise ValueError(f"No column of {source} gives {', '.join(missing)}. It has {list(table.columns)}.")
     segments, genome = read_coordinates(table, [columns[name] for name in ("Chromosome", "Start", "End")], source)
@@ -40,7 +43,7 @@ def standard_segments(table: pd.DataFrame, columns: dict[str, str], source: str)
         )
     segments.insert(0, "sample", table[columns["sample"]].astype(str).to_numpy(object))
     segments = segments.assign(log2_ratio=values.to_numpy(float, na_value=np.nan)).dropna(subset="Chromosome")
-    return segments.astype({"Start": np.int64, "End": np.int64}).reset_index(drop=True), genome
+    return segments.astype({"Start": np.int64, "End": np.int64}), genome
 
 
 def paint(segments: pd.DataFrame, rows: Array, places: pd.DataFrame, out: Array) -> None:

@@ -1,0 +1,5 @@
+"""Reading files."""
+
+from ._seg import read_seg
+
+__all__ = ["read_seg"]

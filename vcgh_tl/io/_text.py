@@ -1,0 +1,172 @@
+"""Delimited text. The first lines settle the layout, so that pandas reads even a wide table in one pass."""
+
+import csv
+import gzip
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+_LINES = 60
+_CELLS = 30  # of each line, so that a wide table costs no more than a narrow one
+_DELIMITERS = "\t;,"  # the first wins a tie, as commas also occur inside numbers
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_FRACTION = re.compile(r"[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+Rows = dict[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file is written. Lines count from 1."""
+
+    path: Path
+    delimiter: str
+    decimal: str
+    titles: Rows  # the cells of the lines above the table
+    first_line: int
+    first_row: list[str]  # the header, if there is one, with "" for a column that it does not name
+
+    def error(self, line: int, value: object, problem: str) -> ValueError:
+        """An error that points to a value. `problem` goes on from it, and ends with the fix."""
+        return ValueError(f"Line {line} of {self.path.name} has {value!r}, {problem}")
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell looks like a number, with either decimal mark."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[TextIO]:
+    try:
+        with (gzip.open if path.suffix.lower() in (".gz", ".bgz") else open)(path, "rt", encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"{path.name} is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel) or, if it is compressed with "
+            "gzip, end its name in .gz."
+        ) from error
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise ValueError(f"{path.name} is not a whole gzip file. Fetch it again, or drop .gz if it is text.") from error
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise ValueError(f"{path.name} is no regular table. Check its delimiters and quotes: {error}") from error
+
+
+def _split(lines: dict[int, str], delimiter: str) -> Rows:
+    rows = {n: next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for n, line in lines.items()}
+    return {n: row for n, row in rows.items() if any(cell.strip() for cell in row)}
+
+
+def _usual_width(rows: Rows) -> int:
+    """The commonest number of cells among the rows that hold numbers."""
+    split = [row for row in rows.values() if len(row) > 1]
+    numeric = [row for row in split if any(is_number(cell.strip()) for cell in row[1:_CELLS])]
+    # Reversed, so that the table wins a tie with the lines above it.
+    widths = Counter(len(row) for row in reversed(numeric or split))
+    return max(widths, key=widths.__getitem__, default=0)
+
+
+def _first_line(rows: Rows, width: int) -> int | None:
+    """The first line that fills most columns. One that starts with # counts only if numbers come next."""
+    for (n, row), below in zip(rows.items(), [*list(rows.values())[1:], []], strict=True):
+        full = len(row) >= width - 1 and sum(bool(cell.strip()) for cell in row) > width // 2
+        if full and row[0].startswith("#"):
+            full = not row[0].startswith(("#track", "#type")) and any(is_number(c.strip()) for c in below[1:_CELLS])
+        if full:
+            return n
+    return None
+
+
+def _decimal(rows: Rows, delimiter: str, name: str) -> str:
+    # The first column holds names, which may look like numbers.
+    cells = [(n, cell.strip()) for n, row in rows.items() for cell in row[1:_CELLS]]
+    found = [(n, cell, match[1]) for n, cell in cells if (match := _FRACTION.fullmatch(cell))]
+    if clear := Counter(mark for _, cell, mark in found if not _THOUSANDS.fullmatch(cell)):
+        return clear.most_common(1)[0][0]
+    usual = "," if delimiter == ";" else "."
+    for n, cell, mark in found:
+        if mark != usual:
+            raise ValueError(
+                f"Line {n} of {name} has {cell!r}, where {mark!r} may mark decimals or thousands. Save the file with "
+                "tabs, decimal points and no thousands separators."
+            )
+    return usual
+
+
+def find_layout(path: str | PathLike[str]) -> Layout:
+    """The delimiter, the decimal mark and the start of the table, from a file's first lines."""
+    path = Path(path).expanduser()
+    with _open(path) as file:
+        filled = ((n, line) for n, line in enumerate(file, start=1) if line.strip())
+        lines: dict[int, str] = {}
+        for n, line in filled:
+            lines[n] = line
+            # Comments may be many, and a few long lines say as much as many short ones.
+            if not line.startswith("#"):
+                lines |= islice(filled, _LINES if len(line) < 10_000 else 8)
+                break
+        delimiter = max(_DELIMITERS, key=lambda mark: _score(lines, mark))
+        rows = _split(lines, delimiter)
+    width = _usual_width(rows)
+    if not width or (first := _first_line(rows, width)) is None:
+        raise ValueError(f"{path.name} starts with no table. Separate its columns with tabs, commas or semicolons.")
+    header, below = [cell.strip() for cell in rows[first]], [row for n, row in rows.items() if n > first]
+    if len(header) < width:
+        # R leaves the row names out of the header; other programs end each row with a delimiter.
+        header = ["", *header] if any(row[-1].strip() for row in below) else [*header, ""]
+    decimal = _decimal({n: row for n, row in rows.items() if n >= first}, delimiter, path.name)
+    layout = Layout(path, delimiter, decimal, {n: row for n, row in rows.items() if n < first}, first, header)
+    for n, row in rows.items():
+        # pandas would cut such a row short if it came first.
+        if n > first and len(row) > len(header):
+            raise layout.error(
+                n, row[-1], f"beyond the table's {len(header)} columns. Quote the cells that hold {delimiter!r}."
+            )
+    return layout
+
+
+def _score(lines: dict[int, str], delimiter: str) -> int:
+    """The number of lines that a delimiter splits alike, give or take the cell that a header may lack."""
+    # Quoted text is left out: it may hold any delimiter.
+    counts = [re.sub(r'"[^"]*"', "", line).count(delimiter) for line in lines.values() if not line.startswith("#")]
+    tally = Counter(count for count in counts if count)
+    return max((n + min(tally[count - 1], 1) for count, n in tally.items()), default=0)
+
+
+def read_table(layout: Layout, *, header: bool = True, text: Iterable[int] = (0,)) -> pd.DataFrame:
+    """The rows that are not empty, labelled by line, with the columns numbered as in `layout.first_row`.
+
+    The columns in `text` are stripped and otherwise kept as written, "001" and "NA" too. pandas infers the others.
+    """
+    text, above = list(text), layout.first_line - 1 + header
+    with _open(layout.path) as file:
+        table = pd.read_csv(
+            file,
+            sep=layout.delimiter,
+            decimal=layout.decimal,
+            skiprows=above,
+            names=range(len(layout.first_row)),
+            index_col=False,
+            # The space, stripped below, stops pandas 3 from reading a converted "NA" as missing.
+            converters=dict.fromkeys(text, lambda cell: f" {cell}"),
+            skipinitialspace=True,
+            skip_blank_lines=False,  # so that rows keep their line numbers
+        )
+    for column in text:
+        table[column] = table[column].astype(str).str.strip()
+    table.index = pd.RangeIndex(above + 1, above + 1 + len(table))
+    # Only rows with no text can be empty, which spares a pass over all the numbers.
+    unnamed = (table[text] == "").all(axis=1)
+    if not unnamed.any():
+        return table
+    return table.drop(index=table.index[unnamed][table[unnamed].drop(columns=text).isna().all(axis=1)])
