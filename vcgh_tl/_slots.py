@@ -43,6 +43,14 @@ _STEPS = {
         _slots(obsm="lod_gain lod_loss", obs="group", uns="loci genes groups log2 segments"),
     ),
     "call_regions": _Step("tl.call_regions", ("lod_scan",), _slots(obs="fraction_altered", uns="regions")),
+    "common_regions": _Step("tl.common_regions", ("call_regions",), _slots(uns="common_regions carriers comparison")),
+    "candidate_genes": _Step("tl.candidate_genes", ("common_regions",), _slots(uns="candidates")),
+    "compare_dna": _Step(
+        "tl.compare_dna", ("call_regions",), _slots(uns="concordance concordance_regions unmatched_dna")
+    ),
+    "combine_dna": _Step(
+        "tl.combine_dna", ("lod_scan",), _slots(uns="posterior_log2 posterior_gain posterior_loss dosage")
+    ),
     "mutual_information": _Step(
         "tl.mutual_information",
         (),

@@ -44,6 +44,8 @@ def main():
     for name, run in {"defaults": scan(), "paper's settings": scan(**PAPER)}.items():
         time, memory = seconds(run, adata.copy), peak_bytes(run, adata.copy) / adata.X.nbytes
         print(f"{name:23} {time:.2f} s, {time / peer:.2f} of infercnvpy's; peak {memory:.1f}x the input")
+    scanned = vc.tl.call_regions(adata, **NORMALS, copy=True)
+    print(f"common_regions          {seconds(vc.tl.common_regions, scanned.copy):.2f} s with 1,000 permutations")
 
 
 if __name__ == "__main__":

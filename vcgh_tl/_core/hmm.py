@@ -34,13 +34,16 @@ def jump_probabilities(layout: Layout) -> Array:
     return jumps
 
 
-def posterior_track(means: Array, precisions: Array, layout: Layout, priors: Array, levels: Array = LEVELS) -> Array:
-    """The posterior mean level of each row and bin."""
+def posterior_track(
+    means: Array, precisions: Array, layout: Layout, priors: Array, levels: Array = LEVELS, readout: Array | None = None
+) -> Array:
+    """The posterior mean of each row and bin: of its level, or of the `readout` that each level stands for."""
     track = np.empty_like(means)
     priors = np.array(np.broadcast_to(priors, (len(means), len(levels))), np.float32, order="C")
+    readout = levels if readout is None else readout.astype(np.float32)
     # Student's t with 15 degrees of freedom: it is robust, and needs no exponential.
     scaled = precisions * np.float32(TEMPER / 16)
-    _forward_backward(means, scaled, jump_probabilities(layout), layout.chromosome_bins, priors, levels, track)
+    _forward_backward(means, scaled, jump_probabilities(layout), layout.chromosome_bins, priors, levels, readout, track)
     return track
 
 
@@ -54,7 +57,14 @@ def own_prior(track: Array) -> Array:
 
 @kernel
 def _forward_backward(
-    means: Array, precisions: Array, jumps: Array, edges: Array, priors: Array, levels: Array, track: Array
+    means: Array,
+    precisions: Array,
+    jumps: Array,
+    edges: Array,
+    priors: Array,
+    levels: Array,
+    readout: Array,
+    track: Array,
 ) -> None:
     # Rows take turns at each bin, so that the processor can overlap their chains of dependent steps.
     zero, one = np.float32(0), np.float32(1)
@@ -90,7 +100,7 @@ def _forward_backward(
                     later = jump + stay * backward[row, k]
                     posterior = forward[at + np.uint64(1), row, k] * later
                     total += posterior
-                    moment += posterior * levels[k]
+                    moment += posterior * readout[k]
                     later *= emission[at, row, k]
                     landing += later * priors[row, k]
                     backward[row, k] = later

@@ -1,6 +1,8 @@
 """From a graph of genes to networks, and the pattern of each across samples."""
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Lock
 
 import numpy as np
@@ -60,20 +62,29 @@ def strongest_edges(graph: sparse.csr_array, n_neighbours: int) -> sparse.coo_ar
     return sparse.triu(pruned.maximum(pruned.T)).tocoo()
 
 
+@contextmanager
+def seeded_igraph(seed: int) -> Iterator[None]:
+    """Make igraph's random choices repeatable."""
+    import igraph
+
+    with _IGRAPH_LOCK:
+        igraph.set_random_number_generator(random.Random(seed))
+        try:
+            yield
+        finally:
+            igraph.set_random_number_generator(random)
+
+
 def _communities(graph: sparse.csr_array, resolution: float, seed: int) -> Array:
     """Leiden communities of each gene's strongest edges: with all of them, hubs would hold everything together."""
     import igraph
 
     graph.sort_indices()
     edges = strongest_edges(graph, _NEIGHBOURS)
-    with _IGRAPH_LOCK:
-        igraph.set_random_number_generator(random.Random(seed))
-        try:
-            found = igraph.Graph(graph.shape[0], np.stack(edges.coords, axis=1).tolist()).community_leiden(
-                "modularity", weights=edges.data.tolist(), resolution=resolution, n_iterations=5
-            )
-        finally:
-            igraph.set_random_number_generator(random)
+    with seeded_igraph(seed):
+        found = igraph.Graph(graph.shape[0], np.stack(edges.coords, axis=1).tolist()).community_leiden(
+            "modularity", weights=edges.data.tolist(), resolution=resolution, n_iterations=5
+        )
     return np.array(found.membership)
 
 

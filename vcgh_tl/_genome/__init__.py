@@ -4,7 +4,7 @@ from ._annotation import read_annotation
 from ._bands import arm_labels, arms, band_labels
 from ._builds import evident_genome
 from ._chromosomes import chromosome_kind, normalise_chromosomes
-from ._context import bias_covariates, families, independence
+from ._context import bias_covariates, families, independence, symbols
 from ._coordinates import coordinate_columns, read_coordinates
 from ._identifiers import GeneIndex, as_text, builtin_index, match_genes, spreadsheet_dates
 from ._order import (
@@ -13,6 +13,7 @@ from ._order import (
     chromosomes_of,
     disjoint_limits,
     genome_keys,
+    layout_of,
     midpoints,
     nearest,
     span,
@@ -44,6 +45,7 @@ __all__ = [
     "genome_keys",
     "genome_name",
     "independence",
+    "layout_of",
     "match_genes",
     "midpoints",
     "nearest",
@@ -55,6 +57,7 @@ __all__ = [
     "span",
     "spreadsheet_dates",
     "standard_segments",
+    "symbols",
     "to_frame",
     "to_pyranges",
 ]

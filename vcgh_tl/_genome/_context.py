@@ -51,6 +51,17 @@ def families(places: pd.DataFrame, genome: str) -> Array:
     return np.r_[known["family"].to_numpy(), -1][nearest(places, known)]
 
 
+def symbols(genes: pd.DataFrame, genome: str) -> Array:
+    """The current symbol of the gene that has each position. Failing that, its own name."""
+    own = genes.index.to_numpy(object)
+    if not genome:
+        return own
+    known = _stems(genome)
+    found = known.iloc[nearest(genes, known)]
+    same = (found["End"].to_numpy() == genes["End"].to_numpy()) & found["symbol"].notna().to_numpy()
+    return np.where(same, found["symbol"].to_numpy(object), own)
+
+
 @cache
 def _stems(genome: str) -> pd.DataFrame:
     """A genome's genes in order of their centres, with a number for the stem of their symbol, or -1."""
@@ -60,4 +71,4 @@ def _stems(genome: str) -> pd.DataFrame:
     stems = pd.Series(stems, dtype=object).str.upper().str.replace(r"^H([1-4]\W|[34]C|2[AB])", "HIS", regex=True)
     # Clones and uncharacterised genes are named for where they are, not for what they do.
     named = stems.str.fullmatch(r"[A-Z]{2}.") & ~stems.str.match(r"LIN|LOC|(AC|AL|AP|RP|GM)\d")
-    return genes[["Chromosome", "Start", "End"]].assign(family=pd.factorize(stems.where(named))[0][codes])
+    return genes[["Chromosome", "Start", "End", "symbol"]].assign(family=pd.factorize(stems.where(named))[0][codes])

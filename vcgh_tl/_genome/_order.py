@@ -63,6 +63,15 @@ def span(genes: pd.DataFrame, first: Array, stop: Array) -> dict[str, Any]:
     return {"Chromosome": genes["Chromosome"].array[first], "Start": start[first], "End": end[stop - 1]}
 
 
+def layout_of(genes: pd.DataFrame) -> Layout:
+    """Where chromosomes and arms begin among genes in genome order."""
+    chromosomes = run_edges(genes["Chromosome"].cat.codes.to_numpy())
+    arms = np.union1d(chromosomes, run_edges(pd.factorize(genes["arm"])[0]))
+    centres = midpoints(genes)
+    megabases = np.sum(centres[chromosomes[1:] - 1] - centres[chromosomes[:-1]] + 1) / 1e6
+    return Layout(chromosomes, arms, len(centres) / megabases)
+
+
 def choose_chromosomes(var: pd.DataFrame, wanted: str | Iterable[str]) -> list[str]:
     """The chromosomes of `var` that `"autosomes"`, `"all"` (sex chromosomes too) or a list of names stands for."""
     present = list(var["Chromosome"].astype("category").cat.remove_unused_categories().cat.categories)
@@ -107,11 +116,7 @@ class GeneOrder:
     @cached_property
     def layout(self) -> Layout:
         """Where chromosomes and arms begin."""
-        chromosomes = run_edges(self.table["Chromosome"].cat.codes.to_numpy())
-        arms = np.union1d(chromosomes, run_edges(pd.factorize(self.table["arm"])[0]))
-        centres = midpoints(self.table)
-        megabases = np.sum(centres[chromosomes[1:] - 1] - centres[chromosomes[:-1]] + 1) / 1e6
-        return Layout(chromosomes, arms, len(centres) / megabases)
+        return layout_of(self.table)
 
     @property
     def gene_of_column(self) -> Array:

@@ -1,8 +1,27 @@
 """Results as labelled DataFrames."""
 
+from ._arms import arms
+from ._common_regions import candidate_genes, common_regions
+from ._concordance import concordance
 from ._genes import genes
 from ._networks import edges, enrichment, explained, networks
+from ._posterior import dosage, posterior
 from ._regions import regions
 from ._tracks import copy_number, lod
 
-__all__ = ["copy_number", "edges", "enrichment", "explained", "genes", "lod", "networks", "regions"]
+__all__ = [
+    "arms",
+    "candidate_genes",
+    "common_regions",
+    "concordance",
+    "copy_number",
+    "dosage",
+    "edges",
+    "enrichment",
+    "explained",
+    "genes",
+    "lod",
+    "networks",
+    "posterior",
+    "regions",
+]

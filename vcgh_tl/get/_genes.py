@@ -7,7 +7,8 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _genome, _slots
-from ._tracks import group_rows, group_states
+from ._groups import cohort_groups
+from ._tracks import group_states
 
 
 def genes(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd.DataFrame | Any:
@@ -49,11 +50,3 @@ def genes(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd
         for name, sign in (("gain_frequency", 1), ("loss_frequency", -1)):
             table[name] = np.r_[np.count_nonzero(states == sign, axis=0) / (len(states) or np.nan), np.nan][places]
     return _genome.to_pyranges(table.rename_axis("gene").reset_index()) if as_pyranges else table
-
-
-def cohort_groups(results: _slots.Results) -> np.ndarray:
-    """The groups that cohort statistics count: in the object, callable, and not references. In order of their names."""
-    groups = results["groups"]
-    present = np.unique(group_rows(results))
-    present = present[(groups["callable"] & ~groups["reference"]).to_numpy()[present]]
-    return present[np.argsort(groups.index.to_numpy(object)[present])]

@@ -8,7 +8,8 @@ from anndata import AnnData
 
 from .. import _blocks, _genome, _slots
 from .._options import check_choice
-from ._tracks import Names, group_rows, positions_of
+from ._groups import group_rows
+from ._tracks import Names, positions_of
 
 
 def regions(

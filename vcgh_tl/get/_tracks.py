@@ -10,6 +10,7 @@ from anndata import AnnData
 from .. import _blocks, _genome, _slots
 from .._core.kernels import Array
 from .._options import as_list, check_choice
+from ._groups import group_rows
 
 Names = str | Sequence[str] | None
 
@@ -61,7 +62,7 @@ def lod(
     check_choice("kind", kind, ["gain", "loss"])
     results = _slots.Results(adata, key)
     track = np.asarray(results[f"lod_{kind}"])
-    rows, places = _selection(results, samples, genes, by)
+    rows, places = selection(results, samples, genes, by)
     values = _gather(track, rows, _genome.nearest(places, results["loci"]))
     values[~results["groups"]["callable"].to_numpy()[group_rows(results)[rows]]] = np.nan
     return pd.DataFrame(values, adata.obs_names[rows], places.index, copy=False)
@@ -109,7 +110,7 @@ def copy_number(
     """
     check_choice("kind", kind, ["log2", "state"])
     results = _slots.Results(adata, key)
-    rows, places = _selection(results, samples, genes, by)
+    rows, places = selection(results, samples, genes, by)
     values = group_values(results, kind, group_rows(results)[rows], _genome.nearest(places, results["genes"]))
     return pd.DataFrame(values, adata.obs_names[rows], places.index, copy=False)
 
@@ -123,7 +124,12 @@ def group_values(results: _slots.Results, kind: str, groups: Array, genes: Array
         return values
     if "log2" not in results:
         raise ValueError("The scan ran on your own calls=, which hold no log2 ratios. Only the states are known.")
-    return _gather(results["log2"], groups, np.r_[results["genes"]["bin"].to_numpy(), -1][genes])
+    return by_gene(results, results["log2"], groups, genes)
+
+
+def by_gene(results: _slots.Results, by_bin: Array, groups: Array, genes: Array) -> Array:
+    """From a stored matrix of groups x bins to some groups and genes."""
+    return _gather(by_bin, groups, np.r_[results["genes"]["bin"].to_numpy(), -1][genes])
 
 
 def group_states(results: _slots.Results, groups: Array) -> Array:
@@ -138,15 +144,6 @@ def group_states(results: _slots.Results, groups: Array) -> Array:
     return np.cumsum(steps[:, :-1], axis=1, dtype=np.int8)
 
 
-def group_rows(results: _slots.Results) -> Array:
-    """For each row of the object, its row in the stored table of groups."""
-    labels = pd.Categorical(results["group"])
-    rows = np.r_[results["groups"].index.get_indexer(labels.categories), -1][labels.codes]
-    if (rows < 0).any():
-        raise ValueError(f"{np.sum(rows < 0):,} rows were not in the scan. Run `pp.log_ratio` and `tl.lod_scan` again.")
-    return rows
-
-
 def positions_of(index: pd.Index, names: Names, what: str) -> Array:
     """Where `names` stand in `index`, in their order. All of it for None."""
     if names is None:
@@ -158,7 +155,7 @@ def positions_of(index: pd.Index, names: Names, what: str) -> Array:
     return found
 
 
-def _selection(results: _slots.Results, samples: Names, genes: Names, by: str) -> tuple[Array, pd.DataFrame]:
+def selection(results: _slots.Results, samples: Names, genes: Names, by: str) -> tuple[Array, pd.DataFrame]:
     """The rows that are asked for, and the positions of the columns."""
     check_choice("by", by, ["gene", "locus"])
     adata, loci = results.adata, results["loci"]

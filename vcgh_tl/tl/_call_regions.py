@@ -11,7 +11,7 @@ from .._core.multiple import qvalues
 from .._core.scan import NOTABLE_LOD
 from .._logging import logger
 from .._options import check_between
-from ..get._tracks import group_rows
+from ..get._groups import group_rows
 from ._lod_scan import ensure_scan
 
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _blocks, _genome, _slots
+from .. import _blocks, _genome, _rows, _slots
 from .._core.kernels import Array, nan_median
 from .._logging import logger
+from ..get._groups import group_rows
 
 _POSITION = ["Chromosome", "Start", "End"]
 
@@ -99,3 +100,23 @@ def _by_gene(
     named = pd.Series(np.arange(len(genes)), genes)[~genes.duplicated()].reindex(places.index, fill_value=-1).to_numpy()
     columns = np.where(named >= 0, named, columns)
     return names, np.where(columns >= 0, values[:, columns], np.float32("nan"))
+
+
+def dna_of_groups(results: _slots.Results, dna: Any) -> tuple[Array, Array, list[str]]:
+    """The callable groups that have DNA, its ratios at the scanned genes, and the DNA's samples that match nothing.
+
+    The DNA may be named by row or, where rows were pooled, by group.
+    """
+    adata, groups, rows = results.adata, results["groups"], group_rows(results)
+    names = adata.obs_names
+    if results.settings("lod_scan")["pooled_used"]:
+        present = np.unique(rows)
+        if len(names) * len(results["genes"]) > _blocks.MOST_VALUES // 10:  # too many rows to have DNA of their own
+            names, rows = names[:0], rows[:0]
+        names, rows = names.append(groups.index[present]), np.r_[rows, present]
+    values, unmatched = measured_dna(adata, dna, results["genes"], names)
+    values = _rows.group_means(values, rows, len(groups))
+    paired = np.flatnonzero(np.isfinite(values).any(axis=1) & groups["callable"].to_numpy())
+    if not len(paired):
+        raise ValueError("No callable sample has DNA.")
+    return paired, values[paired], unmatched

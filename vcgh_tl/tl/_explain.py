@@ -10,8 +10,9 @@ from scipy import stats
 
 from .. import _genome, _slots
 from .._core.kernels import Array
+from ..get._groups import group_rows
 from ..get._networks import CHANGED
-from ..get._tracks import group_rows, group_values
+from ..get._tracks import group_values
 from ._dna import measured_dna
 
 VERDICTS = ["aneuploidy", "amplicon", "tandem family", "not copy number", "untested", "not enriched"]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from anndata.utils import make_index_unique
 
 from .. import _rows, _slots
 from .._core.kernels import Array, in_threads, row_blocks
@@ -126,7 +127,14 @@ def lod_scan(
         if calls is not None:
             del tables["log2"]
             tables["segments"]["log2_ratio"] = np.nan
-        settings = {"window": window, "background": background, "calls": calls, "rng": seed, "background_used": used}
+        settings: dict[str, Any] = {
+            "window": window,
+            "background": background,
+            "calls": calls,
+            "rng": seed,
+            "background_used": used,
+        }
+        settings["pooled_used"] = not source.groups.categories.equals(make_index_unique(results.adata.obs_names))
         results.store("lod_scan", settings, **tables)
     return results.adata if copy else None
 
@@ -182,7 +190,7 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
         "lod_loss": loss if len(loss) == len(codes) else loss[codes],
         "group": source.groups,
         "loci": loci,
-        "genes": loci.assign(bin=layout.bin_of_gene.astype(np.int64)),
+        "genes": source.order.table.assign(bin=layout.bin_of_gene.astype(np.int64)),
         "groups": pd.DataFrame({"reference": is_reference, "callable": callable_}, index=names),
         "log2": log2,
         "segments": segments[callable_[windows.row]].reset_index(drop=True),

@@ -10,6 +10,7 @@ import pandas as pd
 from .. import _blocks, _genome, _rows, _slots
 from .._core.gene_model import GeneModel
 from .._core.kernels import Array
+from ..get._groups import group_rows
 from ..pp._log_ratio import scanned_columns, stored_options
 from ._ternarize import make_calls
 
@@ -93,3 +94,30 @@ def own_calls(results: _slots.Results, layer: str) -> Array:
     if (wrong := (np.abs(calls) != 1) & (calls != 0) & ~np.isnan(calls)).any():
         raise ValueError(f"Layer {layer!r} must hold only -1, 0, +1 and NaN, but has {calls[wrong][0]:g}.")
     return calls
+
+
+def _scanned(results: _slots.Results) -> tuple[ScanInput, Array]:
+    """The scan's input as the object now holds it, and where the stored genes are in it (-1 if they are gone)."""
+    if "log2" not in results:
+        results.settings("lod_scan")
+        raise ValueError("This needs log2 ratios, but the scan ran on your own calls=. Run `tl.lod_scan` without them.")
+    source, stored = from_stored_calls(results), results["genes"]
+    places = _genome.nearest(stored, source.order.table)
+    same = (source.order.table[["Start", "End"]].to_numpy()[places] == stored[["Start", "End"]].to_numpy()).all(axis=1)
+    return source, np.where(same, places, -1)
+
+
+def scanned_ratios(results: _slots.Results, groups: Array) -> Array:
+    """The ratios of stored `groups` x the stored genes. NaN for genes that the object has lost since."""
+    source, places = _scanned(results)
+    own = np.zeros(len(results["groups"]), int)
+    own[group_rows(results)] = source.groups.codes
+    ratios = source.order.pool(source.ratios[own[groups]]).take(places, axis=1)
+    ratios[:, places < 0] = np.nan
+    return ratios
+
+
+def scanned_model(results: _slots.Results) -> GeneModel:
+    """The model of the stored genes."""
+    source, places = _scanned(results)
+    return GeneModel(source.genes.noise[places], source.genes.response[places], source.genes.weight[places])

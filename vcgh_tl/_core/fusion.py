@@ -1,0 +1,105 @@
+"""Copy number from expression and DNA together. Both are noisy readings of one hidden track."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .evidence import row_evidence
+from .gene_model import GeneModel
+from .hmm import LEVELS, default_prior, own_prior, posterior_track
+from .kernels import Array, nan_median
+from .layout import Layout
+from .neutral import row_offsets
+from .regression import Line, regress
+
+_TRUST = 0.4  # in expression beside DNA: the piece of the tumour that it came from may differ
+_ALTERED = 0.15  # log2
+_LEAST_DNA_NOISE = 0.05  # log2, per gene
+_RESPONSE_SPREAD = 0.25  # between genes
+_PRIOR_PAIRS = 4
+_BASELINE_REACH = 30  # genes
+_SLOPE_PRIOR = 0.01  # the squared log2 ratio at which a sample's own slope counts half
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """What paired samples teach: each gene's model on the scale of the DNA, and its ratio where the DNA is neutral."""
+
+    genes: GeneModel
+    baseline: Array
+    dosage: Line
+
+
+def dna_evidence(dna: Array, layout: Layout) -> tuple[Array, Array]:
+    """Each bin's mean DNA ratio and its precision. A row's noise shows in the steps between its known genes."""
+    steps = [np.abs(np.diff(row[np.isfinite(row)])) for row in dna]
+    noise = np.array([np.median(row) / 0.954 if len(row) else 0 for row in steps])  # 0.954 = median |N(0, 2)|
+    sums, counts = (
+        np.add.reduceat(x, layout.bin_edges[:-1], axis=1, dtype=np.float32)
+        for x in (np.nan_to_num(dna), np.isfinite(dna))
+    )
+    return sums / np.maximum(counts, 1), (counts / np.hypot(noise, _LEAST_DNA_NOISE)[:, None] ** 2).astype(np.float32)
+
+
+def track_of(means: Array, precisions: Array, layout: Layout) -> Array:
+    """The posterior mean of evidence that does not depend on the track."""
+    return posterior_track(
+        means, precisions, layout, own_prior(posterior_track(means, precisions, layout, default_prior()))
+    )
+
+
+def learn(ratios: Array, dna: Array, genes: GeneModel, layout: Layout) -> Lessons:
+    """Learn from rows x genes of ratios, and rows x bins of their DNA's track with NaN where it is unknown."""
+    dna = dna.take(layout.bin_of_gene, axis=1)
+    dosage = regress(ratios, dna)
+    certainty = np.nan_to_num(1 / np.maximum(dosage.error, 0.02) ** 2)
+    slope = np.nan_to_num(dosage.slope)
+    prior = genes.response * (certainty @ slope + 100) / (certainty @ genes.response + 100)
+    response = np.maximum(
+        (certainty * slope + prior / _RESPONSE_SPREAD**2) / (certainty + 1 / _RESPONSE_SPREAD**2), 0.02
+    )
+    taught = GeneModel(
+        genes.noise, response.astype(np.float32), (genes.weight * (response / genes.response) ** 2).astype(np.float32)
+    )
+
+    # Where expression and DNA disagree in most pairs, it is the neutral level that is wrong.
+    gaps = ratios - dna * taught.response
+    gaps -= np.nan_to_num(nan_median(gaps))[:, None]
+    means, precisions = row_evidence(gaps, np.zeros((len(gaps), layout.n_bins), np.float32), taught, layout)
+    n_pairs = np.count_nonzero(precisions, axis=0)
+    local = np.where(precisions > 0, layout.smooth(means, precisions, _BASELINE_REACH), np.nan)
+    shift = np.nan_to_num(nan_median(local.T)) * n_pairs / (n_pairs + _PRIOR_PAIRS)
+    return Lessons(taught, (shift[layout.bin_of_gene] * taught.response).astype(np.float32), dosage)
+
+
+def combine(ratios: Array, dna: tuple[Array, Array], lessons: Lessons, layout: Layout) -> Array:
+    """The posterior mean, and the probabilities of gain and of loss (3 x rows x bins). DNA may have no precision."""
+    ratios, (dna_means, dna_precisions) = ratios - lessons.baseline, dna
+    track = np.zeros_like(dna_means)
+    for _ in range(2):
+        means, precisions = row_evidence(ratios, track, lessons.genes, layout)
+        track = posterior_track(means, precisions, layout, default_prior())
+    means -= row_offsets(means, precisions, track, layout, np.arange(layout.n_bins))
+
+    # RNA and DNA come from different pieces of a tumour, so each row has its own offset and slope between them.
+    measured = track_of(dna_means, dna_precisions, layout)
+    weights = precisions * (dna_precisions > 0) + np.float32(1e-9)
+    paired = dna_precisions.any(axis=1, keepdims=True)
+
+    def mean(values: Array) -> Array:
+        return np.average(values, axis=1, weights=weights)[:, None]
+
+    spread = measured - mean(measured)
+    slope = np.where(
+        paired, np.clip((mean(spread * means) + _SLOPE_PRIOR) / (mean(spread**2) + _SLOPE_PRIOR), 0.3, 3), 1
+    )
+    means = (means - paired * mean(means - slope * measured)) / slope
+    precisions = precisions * slope**2 * np.where(paired, _TRUST, 1)
+
+    total = (precisions + dna_precisions).astype(np.float32)
+    means = ((means * precisions + dna_means * dna_precisions) / (total + 1e-9)).astype(np.float32)
+    track = posterior_track(means, total, layout, default_prior())
+    offsets = row_offsets(means, total, track, layout, np.arange(layout.n_bins))
+    means, priors = means - offsets, own_prior(track - offsets)
+    readouts = (LEVELS, LEVELS > _ALTERED, LEVELS < -_ALTERED)
+    return np.stack([posterior_track(means, total, layout, priors, readout=readout) for readout in readouts])

@@ -1,0 +1,98 @@
+"""Common regions and their genes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from anndata import AnnData
+
+from .. import _slots
+from .._options import as_list
+from ._groups import check_cohort, group_names
+from ._regions import intervals
+
+
+def common_regions(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd.DataFrame | Any:
+    """The regions of :func:`~vcgh_tl.tl.common_regions`, most significant first.
+
+    Parameters
+    ----------
+    adata
+        Data with common regions, and the samples that they were found in.
+    as_pyranges
+        Return a PyRanges.
+    key
+        The name of the analysis.
+
+    Returns
+    -------
+    pandas.DataFrame or PyRanges
+        `Chromosome`, `Start` and `End` of what all carriers share; `state`, `n_samples`, `frequency`, `qvalue` and
+        `cytoband`; `wide_start` and `wide_end`, which one carrier (or a tenth of them) may miss; `level` (`"focal"` or
+        `"arm"`), `n_genes`, the list of `carriers`, and the number of the `region`, which is its row.
+
+        With `compare=` also `frequency_<label>` for each group, `compare_pvalue` and `compare_qvalue`.
+
+    Examples
+    --------
+    >>> import vcgh_tl as vc
+    >>> adata = vc.datasets.endometrial()
+    >>> vc.tl.common_regions(adata)
+    >>> arms = vc.get.common_regions(adata).query("level == 'arm'")
+    """
+    results = _slots.Results(adata, key)
+    check_cohort(results, "common_regions")
+    table, carriers = results["common_regions"].reset_index(drop=True), results["carriers"]
+    names = group_names(results)[results["groups"].index.get_indexer(carriers["group"])]
+    lists = pd.Series([list(names[carriers["region"].to_numpy() == row]) for row in table.index], dtype=object)
+    table = table.assign(carriers=lists, region=table.index)
+    if "comparison" in results:
+        for label, rows in results["comparison"].groupby("label", observed=False):
+            table[f"frequency_{label}"] = rows["frequency"].to_numpy()
+    return intervals(table, as_pyranges)
+
+
+def candidate_genes(
+    adata: AnnData,
+    *,
+    gene_lists: Mapping[str, Iterable[str]] | None = None,
+    as_pyranges: bool = False,
+    key: str = "vcgh",
+) -> pd.DataFrame | Any:
+    """The genes of :func:`~vcgh_tl.tl.candidate_genes`, by region and rank.
+
+    Parameters
+    ----------
+    adata
+        Data with candidate genes.
+    gene_lists
+        Your own lists, such as known oncogenes, by name. Each adds a true-or-false column. They may hold symbols or
+        `var_names`.
+    as_pyranges
+        Return a PyRanges.
+    key
+        The name of the analysis.
+
+    Returns
+    -------
+    pandas.DataFrame or PyRanges
+        `region`, `state`, `rank`, `gene` (as in `var_names`), `symbol`, `Chromosome`, `Start`, `End`, `cytoband`;
+        `log2_change` (carriers less the others), `dosage_slope` and `dosage_r` (against the region's copy number),
+        `distance` (base pairs from the minimal region, 0 inside it), `score`, `pvalue` and `qvalue`.
+
+    Examples
+    --------
+    >>> import vcgh_tl as vc
+    >>> adata = vc.datasets.endometrial()
+    >>> vc.tl.candidate_genes(adata)
+    >>> table = vc.get.candidate_genes(adata, gene_lists={"oncogene": ["MYC", "CCNE1", "MECOM"]})
+    """
+    results = _slots.Results(adata, key)
+    table = results["candidates"].astype({"gene": str, "symbol": str}).reset_index(drop=True)
+    check_cohort(results, "common_regions")
+    for name, genes in (gene_lists or {}).items():
+        if name in table:
+            raise ValueError(f"The list {name!r} would replace a column of the table. Give it another name.")
+        wanted = [str(gene) for gene in as_list(genes)]
+        table[name] = table["gene"].isin(wanted) | table["symbol"].str.upper().isin([gene.upper() for gene in wanted])
+    return intervals(table, as_pyranges)
