@@ -87,7 +87,8 @@ def test_missing_cells_are_logged_and_rows_stay_aligned(read, caplog):
 
 @pytest.mark.parametrize("mark", [",", ".", "\u00a0"])
 def test_evident_thousands_separators(read, mark):
-    segments = read(CLEAN.replace("5000", f"5{mark}000").replace("100000", f"1{mark}000{mark}000"))
+    segments = read(CLEAN.replace("5000\t10", f"5{mark}000\t1{mark}200").replace("100000", f"1{mark}000{mark}000"))
+    assert segments["num.mark"].tolist() == [1200, 20, 1, 3]
     assert segments["End"].tolist() == [5000, 1_000_000, 7, 20]
 
 

@@ -62,6 +62,7 @@ def read_seg(path: str | PathLike[str], *, as_pyranges: bool = False) -> pd.Data
         _report(table.index[-1:], layout, "hold totals, and are left out")
         table = table.iloc[:-1]
     sample, start, end = table[columns["sample"]], columns["Start"], columns["End"]
+    table = _without_thousands(table, [start, end])
     first, last = _positions(table[start], layout), _positions(table[end], layout)
     _refuse(first > last, table[end], layout, "an end before its segment's start. Correct the two.")
     _refuse(first.notna() & (sample == ""), sample, layout, "for a sample. Name the sample in every row.")
@@ -134,6 +135,17 @@ def _columns(table: pd.DataFrame, layout: Layout) -> dict[str, str]:
     return columns | {"log2_ratio": (likely or rest)[-1]}
 
 
+def _without_thousands(table: pd.DataFrame, limits: list[str]) -> pd.DataFrame:
+    """Take thousands separators out of the positions and probe counts, where a position shows them by having two."""
+    whole = [*limits, *(name for name in table if re.search("marks?$|markers|probes", name, re.IGNORECASE))]
+    for mark in (",", r"\.", "[ '\u00a0\u202f]"):
+        if any(table[name].str.fullmatch(rf"\d{{1,3}}({mark}\d{{3}}){{2,}}").any() for name in limits):
+            for name in whole:
+                grouped = table[name].str.fullmatch(rf"\d{{1,3}}({mark}\d{{3}})+")
+                table = table.assign(**{name: table[name].mask(grouped, table[name].str.replace(mark, "", regex=True))})
+    return table
+
+
 def _refuse(wrong: pd.Series, cells: pd.Series, layout: Layout, problem: str) -> None:
     if wrong.any():
         line = wrong.idxmax()
@@ -170,15 +182,10 @@ def _inferred(cells: pd.Series, layout: Layout) -> pd.Series:
 def _positions(cells: pd.Series, layout: Layout) -> pd.Series:
     fix = "Write positions in full, as whole base pairs with no separators."
     text = cells.astype(str)
-    for mark in (",", r"\.", "[ '\u00a0\u202f]"):
-        # A mark that occurs twice in one position is no decimal mark.
-        if text.str.fullmatch(rf"\d{{1,3}}({mark}\d{{3}}){{2,}}").any():
-            grouped = text.str.fullmatch(rf"\d{{1,3}}({mark}\d{{3}})+")
-            text = text.mask(grouped, text.str.replace(mark, "", regex=True))
     # 750.000 and a spreadsheet's rounded 1.23E+08 would parse, but not as what was meant. R's 1e+05 is exact.
     doubtful = text.str.fullmatch(r"\d{1,3}[.,]\d{3}|\d[.,]\d{1,5}E\+\d+")
     _refuse(doubtful, cells, layout, f"which may be rounded or hold a thousands separator. {fix}")
-    numbers, wrong = _parse(text, layout)
+    numbers, wrong = _parse(cells, layout)
     wrong |= numbers.notna() & ~(numbers.between(0, 2**53) & (numbers == np.floor(numbers)))
     _refuse(wrong, cells, layout, f"in column {cells.name!r}. {fix}")
     return numbers.astype(float)
