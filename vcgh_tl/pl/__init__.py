@@ -1,10 +1,25 @@
 """Plots. Each draws on `ax=` or on a new figure, and returns the Axes."""
 
+from ._compare_dna import compare_dna
 from ._enrichment import enrichment
+from ._frequency import frequency
 from ._heatmap import heatmap
+from ._ideogram import ideogram
 from ._mi_distribution import mi_distribution
 from ._network import network
 from ._profile import profile
 from ._ratio_histogram import ratio_histogram
+from ._region import region
 
-__all__ = ["enrichment", "heatmap", "mi_distribution", "network", "profile", "ratio_histogram"]
+__all__ = [
+    "compare_dna",
+    "enrichment",
+    "frequency",
+    "heatmap",
+    "ideogram",
+    "mi_distribution",
+    "network",
+    "profile",
+    "ratio_histogram",
+    "region",
+]

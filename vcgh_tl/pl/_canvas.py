@@ -37,6 +37,12 @@ def panel_below(ax: Axes, share: float) -> Axes:
     return panel
 
 
+def say(ax: Axes, message: str) -> None:
+    """Write across a plot why it holds no more than its frame."""
+    backing = {"facecolor": "white", "edgecolor": "#cccccc", "linewidth": 0.5, "pad": 5}
+    ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes, bbox=backing, zorder=10)
+
+
 def nothing_to_draw(ax: Axes | None, message: str) -> Axes:
     """Empty Axes that say why they are empty."""
     ax = axes_or_new(ax, (5, 2))

@@ -24,12 +24,15 @@ def categories(adata: AnnData, column: str, option: str = "groupby") -> tuple[pd
     n = len(values.categories)
     colours = list(adata.uns.get(f"{column}_colors", []))
     if len(colours) < n:
-        colours = _FEW if n <= len(_FEW) else _many_colours(n)
+        colours = distinct(n)
     used = np.unique(values.codes[values.codes >= 0])
     return values.remove_unused_categories(), [to_hex(colours[code]) for code in used]
 
 
-def _many_colours(n: int) -> list[str]:
+def distinct(n: int) -> list[str]:
+    """Colours for `n` things."""
+    if n <= len(_FEW):
+        return _FEW[:n]
     if n <= 18:
         return [to_hex(colormaps["tab20"](i)) for i in [*range(0, 20, 2), *range(1, 20, 2)] if i not in (14, 15)]
     # Steps of the golden ratio keep neighbouring categories far apart in hue.

@@ -49,6 +49,17 @@ class GenomeAxis:
         within = _genome.midpoints(table) if column is None else table[column].to_numpy(float, na_value=np.nan)
         return np.r_[self.edges[:-1], np.nan][self.codes(table)] + within
 
+    def steps(self, loci: pd.DataFrame, values: Array) -> tuple[Array, Array]:
+        """The corners of steps that change halfway between loci, with a gap after each chromosome."""
+        shown = self.codes(loci) >= 0
+        loci, values = loci[shown], values[shown]
+        centres, ends = self.place(loci), np.r_[np.diff(self.codes(loci)) != 0, True]
+        halfway = (centres + np.roll(centres, -1)) / 2
+        left = np.where(np.roll(ends, 1), self.place(loci, "Start"), np.roll(halfway, 1))
+        right = np.where(ends, self.place(loci, "End"), halfway)
+        gaps = 2 * np.flatnonzero(ends) + 2
+        return np.insert(np.c_[left, right].ravel(), gaps, np.nan), np.insert(values.repeat(2), gaps, np.nan)
+
     def draw_borders(self, ax: Axes, colour: str = "#cccccc", zorder: float = 0.5) -> None:
         """A line between each two chromosomes."""
         transform = ax.get_xaxis_transform()

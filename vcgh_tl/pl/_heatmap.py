@@ -17,7 +17,8 @@ from .. import _rows, _slots
 from .._core.kernels import Array
 from .._core.scan import NOTABLE_LOD
 from .._options import check_choice
-from ..get._tracks import group_rows, positions_of
+from ..get._groups import group_rows
+from ..get._tracks import positions_of
 from . import _colours, _text
 from ._canvas import axes_or_new, inches_from
 from ._cluster import cluster_order

@@ -12,7 +12,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from .. import _slots, get
 from .._core.kernels import Array
 from .._core.scan import NOTABLE_LOD
-from ..get._tracks import group_rows, positions_of
+from ..get._groups import group_rows
+from ..get._tracks import positions_of
 from . import _colours, _text
 from ._canvas import axes_or_new, panel_below
 from ._genome_axis import Chromosomes, GenomeAxis
@@ -103,21 +104,9 @@ def _draw_heading(ax: Axes, name: str, is_callable: bool) -> None:
         ax.set_title(title.get_text(), loc="left", pad=20)  # above the legend, since there is no room beside it
 
 
-def _along(axis: GenomeAxis, loci: pd.DataFrame, values: Array) -> tuple[Array, Array]:
-    """The corners of steps that change halfway between loci, with a gap after each chromosome."""
-    shown = axis.codes(loci) >= 0
-    loci, values = loci[shown], values[shown]
-    centres, ends = axis.place(loci), np.r_[np.diff(axis.codes(loci)) != 0, True]
-    halfway = (centres + np.roll(centres, -1)) / 2
-    left = np.where(np.roll(ends, 1), axis.place(loci, "Start"), np.roll(halfway, 1))
-    right = np.where(ends, axis.place(loci, "End"), halfway)
-    gaps = 2 * np.flatnonzero(ends) + 2
-    return np.insert(np.c_[left, right].ravel(), gaps, np.nan), np.insert(values.repeat(2), gaps, np.nan)
-
-
 def _draw_ratios(ax: Axes, results: _slots.Results, axis: GenomeAxis, row: int, group: Array) -> None:
     track = track_of(results, "log2")
-    x, levels = _along(axis, track.loci, track.read(group, np.arange(len(track.loci)))[0])
+    x, levels = axis.steps(track.loci, track.read(group, np.arange(len(track.loci)))[0])
     reach = levels[np.isfinite(levels)]
     if "ratio" in results:
         positions, ratios = axis.place(results.adata.var), np.asarray(results["ratio"][row]).ravel()
@@ -136,7 +125,7 @@ def _draw_lod(ax: Axes, results: _slots.Results, axis: GenomeAxis, name: str) ->
     reach = 1.5 * NOTABLE_LOD  # so that a quiet genome looks quiet
     for kind, sign in (("gain", 1), ("loss", -1)):
         scores = get.lod(results.adata, kind=kind, samples=name, by="locus", key=results.key)  # type: ignore[arg-type]
-        x, y = _along(axis, results["loci"], scores.to_numpy()[0])
+        x, y = axis.steps(results["loci"], scores.to_numpy()[0])
         # The outline keeps peaks that are narrower than a pixel.
         ax.fill_between(x, sign * y, color=_colours.STATES[kind], linewidth=0.4, label=f"LOD of {kind}")
         reach = max(reach, float(np.nan_to_num(y).max()))

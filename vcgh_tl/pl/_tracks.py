@@ -9,7 +9,8 @@ import pandas as pd
 
 from .. import _slots
 from .._core.kernels import Array
-from ..get._tracks import group_rows, group_values
+from ..get._groups import group_rows
+from ..get._tracks import group_values
 
 
 @dataclass(frozen=True)

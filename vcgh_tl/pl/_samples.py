@@ -1,0 +1,33 @@
+"""Which groups a plot shows."""
+
+import numpy as np
+import pandas as pd
+
+from .. import _slots
+from .._core.kernels import Array
+from ..get._groups import group_names, group_rows
+from ..get._tracks import Names, positions_of
+from ._text import counted
+
+
+def chosen_groups(results: _slots.Results, samples: Names) -> Array:
+    """The groups of `samples` (rows, or pooled groups), each once and in their order. All in the object for None."""
+    groups, names = group_rows(results), results.adata.obs_names
+    if samples is not None and results.settings("lod_scan")["pooled_used"]:
+        pooled = pd.unique(groups)
+        pooled = pooled[~group_names(results)[pooled].isin(names)]
+        groups, names = np.r_[pooled, groups], group_names(results)[pooled].append(names)
+    rows = positions_of(names, samples, "samples")
+    if not len(rows):
+        raise ValueError("There are no rows to draw.")
+    return pd.unique(groups[rows])
+
+
+def noun(results: _slots.Results) -> str:
+    """What the cohort counts."""
+    return "group" if results.settings("lod_scan")["pooled_used"] else "sample"
+
+
+def subject(results: _slots.Results, n: int) -> str:
+    """Such as "8 samples"."""
+    return counted(n, noun(results))
