@@ -1,5 +1,6 @@
 """Plots. Each draws on `ax=` or on a new figure, and returns the Axes."""
 
+from ._clones import clones
 from ._compare_dna import compare_dna
 from ._enrichment import enrichment
 from ._frequency import frequency
@@ -12,6 +13,7 @@ from ._ratio_histogram import ratio_histogram
 from ._region import region
 
 __all__ = [
+    "clones",
     "compare_dna",
     "enrichment",
     "frequency",

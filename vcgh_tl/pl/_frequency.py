@@ -11,7 +11,7 @@ from .. import _genome, _slots, get
 from .._core.kernels import Array, row_blocks
 from .._logging import logger
 from .._options import check_count
-from ..get._groups import cohort_groups, cohort_print, group_rows
+from ..get._groups import cohort_groups, cohort_print, group_values_of
 from ..get._tracks import group_states
 from . import _colours, _samples, _text
 from ._canvas import axes_or_new, nothing_to_draw, say
@@ -36,8 +36,8 @@ def frequency(
 ) -> Axes:
     """Draw the share of the cohort with a gain (upwards) or a loss (downwards) along the genome.
 
-    References and rows that are not callable do not count, and pooled rows count once. The regions of
-    :func:`~vcgh_tl.tl.common_regions` are labelled if it has run on these samples.
+    References and rows that are not callable do not count, and pooled rows count once: cells count by group. The
+    regions of :func:`~vcgh_tl.tl.common_regions` are labelled if it has run on these samples.
 
     Parameters
     ----------
@@ -72,7 +72,12 @@ def frequency(
     genes, groups = results["genes"], cohort_groups(results)
     axis = GenomeAxis.of(genes, results.genome, chromosomes)
     if not len(groups):
-        return nothing_to_draw(ax, "No samples: all are references or not callable")
+        return nothing_to_draw(
+            ax,
+            "No group of cells has a gain or loss"
+            if results.is_cells
+            else "No samples: all are references or not callable",
+        )
     parts = [] if groupby is None else _categories(results, groupby, groups)
     overall, lines = _percent(results, groups), [_percent(results, members) for _, _, members in parts]
     shown = axis.codes(genes) >= 0
@@ -126,13 +131,12 @@ def _percent(results: _slots.Results, groups: Array) -> Array:
 def _categories(results: _slots.Results, column: str, groups: Array) -> list[tuple[object, str, Array]]:
     """The name, colour and members of each category that has any among `groups`."""
     labels, colours = _colours.categories(results.adata, column)
-    codes = pd.Series(labels.codes).groupby(group_rows(results)).agg(["min", "max"]).loc[groups]
-    if (codes["min"] != codes["max"]).any():
-        raise ValueError(f"obs[{column!r}] differs within pooled rows. Scan with a groupby= that keeps them apart.")
-    own = codes["min"].to_numpy()
+    colour_of = dict(zip(map(str, labels.categories), colours, strict=True))
+    values = group_values_of(results, column, "groupby", groups)
+    own = values.codes
     if len(used := np.unique(own[own >= 0])) > _MOST_CATEGORIES:
         raise ValueError(f"obs[{column!r}] has {len(used):,} values, and only {_MOST_CATEGORIES} can be told apart.")
-    return [(labels.categories[code], colours[code], groups[own == code]) for code in used]
+    return [(values.categories[code], colour_of[values.categories[code]], groups[own == code]) for code in used]
 
 
 def _peaks(results: _slots.Results, axis: GenomeAxis, n: int) -> pd.DataFrame:

@@ -6,27 +6,26 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Colormap, Normalize, TwoSlopeNorm, to_rgba_array
+from matplotlib.colors import Colormap, to_rgba_array
 from matplotlib.patches import Patch
-from matplotlib.ticker import FixedLocator, Formatter
+from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import blended_transform_factory
 
 from .. import _rows, _slots
 from .._core.kernels import Array
-from .._core.scan import NOTABLE_LOD
 from .._options import check_choice
 from ..get._groups import group_rows
 from ..get._tracks import positions_of
-from . import _colours, _text
+from . import _colours, _samples, _text
 from ._canvas import axes_or_new, inches_from
+from ._cells import cell_picture
 from ._cluster import cluster_order
 from ._genome_axis import Chromosomes, GenomeAxis
-from ._raster import MOST_ROWS, FocalImage, rasterise
+from ._image import TITLES, draw_image, draw_scale, norm_of, palette_of
+from ._raster import MOST_ROWS, rasterise
 from ._tracks import Track, track_of
 
-_TITLES = {"log2": "Copy number (log$_2$ ratio)", "state": "Copy number", "lod": "LOD (loss negative)"}
 _MOST_NAMES = 50
 _MOST_CATEGORIES = 100
 _LEGEND_ROWS = 20
@@ -35,7 +34,7 @@ _LEGEND_ROWS = 20
 def heatmap(
     adata: AnnData,
     *,
-    kind: Literal["log2", "state", "lod"] = "log2",
+    kind: Literal["log2", "state", "lod", "ratio"] | None = None,
     order: Literal["cluster", "given"] | Sequence[str] | None = "cluster",
     groupby: str | None = None,
     chromosomes: Chromosomes = None,
@@ -45,7 +44,7 @@ def heatmap(
     key: str = "vcgh",
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw gains and losses as a heat map of samples x genome.
+    """Draw gains and losses as a heat map of samples, or cells, x genome.
 
     Where loci share a pixel it shows the strongest, so focal events stay visible. Past 1,000 rows, neighbouring rows
     are averaged. Rows that are not callable are grey. Up to 50 rows are named.
@@ -56,10 +55,12 @@ def heatmap(
         Scanned data. It may have been subset or reordered since; every scanned locus is still drawn.
     kind
         `"log2"`: the copy-number ratio. `"state"`: the regions of :func:`~vcgh_tl.tl.call_regions`. `"lod"`: the
-        larger of the two LOD scores, that of loss as a negative number.
+        larger of the two LOD scores, that of loss as a negative number. `"ratio"`, for cells only: each cell's own
+        log2 ratios, lightly smoothed along each chromosome. A cell has its own LOD scores too, but shares `"log2"` and
+        `"state"` with its group. By default `"ratio"` for cells, else `"log2"`.
     order
-        `"cluster"` puts similar rows together, by what is drawn. `"given"` or None keeps the order of `obs`. A list of
-        names draws only those rows, in that order.
+        `"cluster"` puts similar rows together, by what is drawn; cells stay with their group. `"given"` or None keeps
+        the order of `obs`. A list of names draws only those rows, in that order.
     groupby
         A column of `obs`. Its categories are drawn one after another, each in `order`, beside a strip in the colours
         of `uns[f"{groupby}_colors"]` if scanpy has stored any.
@@ -86,10 +87,17 @@ def heatmap(
     >>> adata = vc.datasets.endometrial()
     >>> vc.tl.lod_scan(adata)
     >>> ax = vc.pl.heatmap(adata, groupby="tissue")
+    >>> cells = vc.datasets.oligodendroglioma()
+    >>> vc.tl.lod_scan(cells)
+    >>> ax = vc.pl.heatmap(cells, groupby="cell_type")
     """
-    check_choice("kind", kind, _TITLES)
     results = _slots.Results(adata, key)
-    track = track_of(results, kind)
+    if kind is None:
+        kind = "ratio" if results.is_cells else "log2"
+    results.settings("lod_scan")
+    check_choice("kind", kind, [name for name in TITLES if name != "ratio" or results.is_cells])
+    by_cell = results.is_cells and kind in ("ratio", "lod")
+    track = track_of(results, "log2" if by_cell else kind)
     axis = GenomeAxis.of(track.loci, results.genome, chromosomes)
     groups = group_rows(results)
     groups = np.where(results["groups"]["callable"].to_numpy()[groups], groups, -1)
@@ -103,29 +111,23 @@ def heatmap(
             )
         codes = np.where(labels.codes < 0, len(colours), labels.codes)  # rows with no label come last
         rows = rows[np.argsort(codes[rows], kind="stable")]
-    pixels = rasterise(track, axis, groups[rows])
-    norm = _norm(kind, pixels, vmin, vmax)
-    palette = _colours.DIVERGING if cmap is None else colormaps.get_cmap(cmap)
+    if by_cell:
+        pixels = cell_picture(results, kind, axis, np.where(groups[rows] < 0, -1, rows))
+    else:
+        pixels = rasterise(track, axis, groups[rows])
+    norm, palette = norm_of(kind, pixels, vmin, vmax), palette_of(cmap)
 
     named = len(rows) <= _MOST_NAMES
     ax = axes_or_new(ax, (10, max(2.2, 1.5 + 0.14 * len(rows)) if named else 6))
-    image = FocalImage(ax, cmap=palette.with_extremes(bad=_colours.MISSING), norm=norm, interpolation="nearest")
-    image.set(data=pixels, clip_path=ax.patch, rasterized=True)
-    image.origin = "upper"
-    image.set_extent((0, axis.edges[-1], len(rows) - 0.5, -0.5))
-    ax.add_image(image)
-    axis.draw_borders(ax, "#666666", zorder=2)
-    axis.label(ax)
-    ax.set_ylim(len(rows) - 0.5, -0.5)
+    image = draw_image(ax, axis, pixels, len(rows), palette, norm)
     if named:
         ax.yaxis.set_major_locator(FixedLocator(range(len(rows))))
         ax.yaxis.set_major_formatter(_text.SpacedLabels(list(adata.obs_names[rows])))
         ax.tick_params(axis="y", length=0, labelsize="small")
     else:
         ax.set_yticks([])
-        are_cells = results.has("log_ratio") and results.settings("log_ratio").get("mode_used") == "cells"
-        ax.set_ylabel(f"{len(rows):,} {'cells' if are_cells else 'samples'}")
-    _draw_scale(ax, image, kind, discrete=kind == "state" and len(rows) <= MOST_ROWS)
+        ax.set_ylabel(_text.counted(len(rows), _samples.row_noun(results)))
+    draw_scale(ax, image, kind, discrete=kind == "state" and len(rows) <= MOST_ROWS)
     if groupby is not None:
         _draw_strip(ax, groupby, codes[rows], [*labels.categories, "no label"], [*colours, _colours.MISSING])
     return ax
@@ -145,37 +147,6 @@ def _row_order(results: _slots.Results, order: Any, track: Track, axis: GenomeAx
     return np.argsort(np.where(ranks < 0, len(present), ranks), kind="stable")
 
 
-def _norm(kind: str, pixels: Array, vmin: float | None, vmax: float | None) -> Normalize:
-    limit = 1.0
-    if kind == "lod":
-        scores = np.abs(pixels[np.abs(pixels) >= NOTABLE_LOD])
-        limit = 5 * float(np.ceil(np.median(scores) / 5)) if len(scores) else 5.0
-    low = vmin if vmin is not None else -(abs(vmax or 0) or limit)
-    high = vmax if vmax is not None else -low if low < 0 else limit
-    if not low < high:
-        raise ValueError(f"vmin must be below vmax, but they are {low:g} and {high:g}.")
-    return TwoSlopeNorm(0, low, high) if low < 0 < high and low != -high else Normalize(low, high)
-
-
-def _draw_scale(ax: Axes, image: FocalImage, kind: str, *, discrete: bool) -> None:
-    """A colour bar above the right corner, where neither names nor a legend can run into it."""
-    bar_ax = ax.inset_axes((-1.75, 0.08, 1.6, 0.1), transform=inches_from(ax, 1, 1))
-    bar_ax.grid(False)
-    steps: dict[str, Any] = {"boundaries": [-1.5, -0.5, 0.5, 1.5], "values": [-1, 0, 1]} if discrete else {}
-    bar = ax.figure.colorbar(
-        image, cax=bar_ax, location="top", extend="neither" if kind == "state" else "both", **steps
-    )
-    if kind == "state":
-        bar.set_ticks([-1, 0, 1], labels=["loss", "neutral", "gain"])
-    else:
-        low, high = image.get_clim()
-        ticks = [low, 0, high] if low < 0 < high else [low, high]
-        bar.set_ticks(ticks, labels=[Formatter.fix_minus(f"{tick:g}") for tick in ticks])
-    bar_ax.tick_params(labelsize="small", length=2, pad=1)
-    bar_ax.minorticks_off()
-    bar_ax.set_ylabel(_TITLES[kind], rotation=0, ha="right", va="center", fontsize="small", labelpad=12)
-
-
 def _draw_strip(ax: Axes, title: str, codes: Array, names: Sequence[object], colours: Sequence[str]) -> None:
     """The category of each row, from sorted `codes`, with its legend."""
     shown, starts = np.unique(codes, return_index=True)
@@ -186,7 +157,10 @@ def _draw_strip(ax: Axes, title: str, codes: Array, names: Sequence[object], col
     strip.pcolormesh([0, 1], edges, to_rgba_array(colours)[shown, None])
     strip.set_ylim(ax.get_ylim())
     ax.callbacks.connect("ylim_changed", lambda changed: strip.set_ylim(changed.get_ylim()))
-    ax.hlines(edges[1:-1], 0, 1, colors=_colours.INK, linewidths=0.6, transform=ax.get_yaxis_transform())
+    tall = np.diff(edges) > len(codes) / 100  # lines would hide a thinner category
+    ax.hlines(
+        edges[1:-1][tall[:-1] & tall[1:]], 0, 1, colors=_colours.INK, linewidths=0.6, transform=ax.get_yaxis_transform()
+    )
     _text.legend(
         ax,
         [Patch(color=colours[code]) for code in shown],

@@ -16,12 +16,13 @@ from matplotlib.patches import Patch
 from .. import _slots
 from .._core.kernels import Array
 from .._core.scan import NOTABLE_LOD
-from ..get._groups import group_names, group_rows
+from ..get._groups import group_names
 from ..get._tracks import Names
 from . import _colours, _samples, _text
 from ._canvas import axes_or_new, nothing_to_draw, say
 from ._genome_axis import Chromosomes, GenomeAxis
 from ._karyotype import LEFT, RIGHT, Karyotype, round_up
+from ._tracks import group_lods
 
 _MOST_LINES = 18
 _SHARES = {5: 0.2, 10: 0.42, 25: 0.7, 50: 1.0}  # percent of the samples, and the depth of its colour
@@ -42,7 +43,7 @@ def ideogram(
     """Draw the LOD of loss left of a banded chromosome and that of gain right, as in Figure 2 of Geng et al. (2007).
 
     Up to 18 samples have a line and a colour each. For more, shades show the LOD that 5%, 10%, 25% and 50% of them
-    reach. Pooled rows are drawn once, under the name of their group.
+    reach. Pooled rows are drawn once, under the name of their group. A group of cells shows their mean LOD.
 
     Parameters
     ----------
@@ -83,14 +84,12 @@ def ideogram(
         groups = groups[~is_reference]
     if not len(groups := groups[table["callable"].to_numpy()[groups]]):
         return nothing_to_draw(ax, "None of these samples is callable")
-    member = np.zeros(len(table), int)
-    member[group_rows(results)] = np.arange(adata.n_obs)
     codes, as_lines = page.axis.codes(loci), len(groups) <= _MOST_LINES
     curves, highest = {}, 0.0
     for state in _SIDES:
-        track = np.asarray(results[f"lod_{state}"])
+        read = group_lods(results, state)
         for code in range(len(page.lengths)):
-            scores = np.nan_to_num(track[np.ix_(member[groups], np.flatnonzero(codes == code))])
+            scores = np.nan_to_num(read(groups, np.flatnonzero(codes == code)))
             curves[state, code] = scores if as_lines else _reached(scores)
             highest = max(highest, float(scores.max()))
     limit = max_lod or round_up(max(1.5 * NOTABLE_LOD, *(float(scores.max()) for scores in curves.values())))
@@ -99,7 +98,8 @@ def ideogram(
     page.draw(ax, ("loss", "gain"))
     # Scores grow with the length of an event, so on a linear scale one long event would flatten all other chromosomes.
     power = 1 if page.single else 0.5
-    page.draw_scale(ax, limit, "LOD" if page.single else "LOD (square-root scale)")
+    title = "Mean LOD of a cell" if results.is_cells else "LOD"
+    page.draw_scale(ax, limit, title if page.single else f"{title} (square-root scale)")
     colours = _PALETTE if len(groups) <= len(_PALETTE) else _colours.distinct(_MOST_LINES)
     for (state, code), scores in curves.items():
         own, side = loci[codes == code], _SIDES[state]

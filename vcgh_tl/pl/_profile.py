@@ -32,7 +32,8 @@ def profile(
 
     The upper panel has a point for each gene and a line for the estimated copy number. The lower has the LOD of gain
     upwards and of loss downwards, and is the only one after a scan of your own `calls=`. Regions are shaded if
-    :func:`~vcgh_tl.tl.call_regions` has run.
+    :func:`~vcgh_tl.tl.call_regions` has run. For a cell the points are loci; they and the LOD are its own, while the
+    line and the regions are its group's.
 
     Parameters
     ----------
@@ -87,6 +88,8 @@ def profile(
         _draw_regions(ax, axis, regions)
     axis.label(lod_ax)
     ax.figure.align_ylabels([ax, lod_ax])
+    if results.is_cells and is_callable:
+        name = f"{name} ({results['groups'].index[group[0]]})"
     _draw_heading(ax, name, is_callable)
     return ax
 
@@ -108,15 +111,25 @@ def _draw_ratios(ax: Axes, results: _slots.Results, axis: GenomeAxis, row: int, 
     track = track_of(results, "log2")
     x, levels = axis.steps(track.loci, track.read(group, np.arange(len(track.loci)))[0])
     reach = levels[np.isfinite(levels)]
-    if "ratio" in results:
-        positions, ratios = axis.place(results.adata.var), np.asarray(results["ratio"][row]).ravel()
+    is_cell = results.is_cells
+    # A cell that is not callable has zeros in place of ratios.
+    if results["callable"].iloc[row] if is_cell else "ratio" in results:
+        positions = axis.place(results["loci"] if is_cell else results.adata.var)
+        ratios = np.asarray(results["X" if is_cell else "ratio"][row]).ravel()
         known = np.isfinite(positions) & np.isfinite(ratios)
         size = float(np.clip(10_000 / max(known.sum(), 1), 2, 9))
-        style = {"color": "#8c8c8c", "alpha": 0.5, "linewidths": 0, "rasterized": True, "label": "Gene"}
+        style = {
+            "color": "#8c8c8c",
+            "alpha": 0.9 if is_cell else 0.5,
+            "linewidths": 0,
+            "rasterized": True,
+            "label": "Locus" if is_cell else "Gene",
+        }
         ax.scatter(positions[known], ratios[known], size, **style)  # type: ignore[arg-type]
         if known.any():
             reach = np.r_[reach, np.quantile(ratios[known], [0.005, 0.995])]
-    ax.plot(x, levels, color=_colours.INK, linewidth=1.1, solid_capstyle="butt", label="Copy number")
+    label = "Group's copy number" if is_cell else "Copy number"
+    ax.plot(x, levels, color=_colours.INK, linewidth=1.1, solid_capstyle="butt", label=label)
     ax.set_ylim(1.1 * reach.min(initial=-1), 1.1 * reach.max(initial=1))
     ax.set_ylabel("log$_2$ ratio")
 

@@ -13,12 +13,12 @@ from .. import _slots
 from .._core.kernels import Array, row_blocks
 from .._options import check_count
 from ..get._tracks import Names, positions_of
-from . import _colours, _text
+from . import _colours, _samples, _text
 from ._canvas import axes_or_new
 
 _BLOCK = 2**20  # values
 _RULES = {
-    "noise": "calls beyond {:g} s.d. of each gene's noise",
+    "noise": "calls beyond {:g} s.d. of each {unit}'s noise",
     "fold_change": "{:g}-fold change",
     "t_test": "t-test at p = {:g}",
     "sam": "SAM at FDR {:g}",
@@ -32,7 +32,8 @@ def ratio_histogram(
     """Draw the histogram of log2 ratios with its fitted normal, as in Figure 1 of Geng et al. (2007).
 
     Values that :func:`~vcgh_tl.tl.ternarize` called induced or repressed are in colour. The thresholds are lines where
-    one pair holds for every value: with `method="fold_change"` and no `groupby`.
+    one pair holds for every value: with `method="fold_change"` and no `groupby`. For cells the values are each cell's
+    own, by locus, whatever the `groupby`.
 
     Parameters
     ----------
@@ -63,9 +64,14 @@ def ratio_histogram(
     check_count("bins", bins, 2)
     results = _slots.Results(adata, key)
     settings = results.settings("ternarize")
+    are_cells = "X" in results
+    if are_cells:
+        settings.pop("groupby", None)  # a cell's calls are its own
     rows = positions_of(adata.obs_names, samples, "samples")
     if samples is None and not (is_reference := results["reference"].to_numpy()).all():
         rows = rows[~is_reference]
+    if are_cells:
+        rows = rows[results["callable"].to_numpy()[rows]]  # the others have zeros in place of ratios
     n, total, squares = sum(
         (np.array([len(values), values.sum(), np.square(values).sum()]) for values, _ in _values(results, rows)),
         np.zeros(3),
@@ -92,18 +98,19 @@ def ratio_histogram(
         lines = [ax.axvline(x, 0, 0.66, color=_colours.INK, linewidth=0.8, linestyle="--") for x in (-cut, cut)]
         entries[f"Thresholds ±{cut:.3g}"] = lines[0]
     ax.set(xlim=(edges[0], edges[-1]), ylim=(0, 1.08 * ax.dataLim.y1), xlabel="log$_2$ ratio")
-    ax.set_ylabel("Genes" if len(rows) == 1 else "Genes \N{MULTIPLICATION SIGN} samples")
+    units, noun = "Loci" if are_cells else "Genes", _samples.row_noun(results)
+    ax.set_ylabel(units if len(rows) == 1 else f"{units} \N{MULTIPLICATION SIGN} {noun}s")
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     ax.spines[["top", "right"]].set_visible(False)
-    subject = _text.literal(adata.obs_names[rows[0]]) if len(rows) == 1 else f"{len(rows):,} samples"
-    ax.set_title(f"{subject}: {_rule(settings)}", loc="left", fontsize="medium")
+    subject = _text.literal(adata.obs_names[rows[0]]) if len(rows) == 1 else _text.counted(len(rows), noun)
+    ax.set_title(f"{subject}: {_rule(settings, are_cells)}", loc="left", fontsize="medium")
     _text.legend(ax, list(entries.values()), list(entries), loc="upper right", handlelength=1.5, borderaxespad=0)
     return ax
 
 
 def _values(results: _slots.Results, rows: Array) -> Iterator[tuple[Array, Array]]:
     """The known ratios and their calls, a block of rows at a time."""
-    ratios, calls = results["ratio"], results["ternary"]
+    ratios, calls = (results[name] for name in (("X", "cell_ternary") if "X" in results else ("ratio", "ternary")))
     for block in row_blocks(len(rows), max(1, _BLOCK // max(ratios.shape[1], 1))):
         values = np.asarray(ratios[rows[block]], float)
         known = np.isfinite(values)
@@ -131,6 +138,6 @@ def _draw_bars(ax: Axes, edges: Array, counts: Array) -> dict[str, Artist]:
     return entries
 
 
-def _rule(settings: Mapping[str, Any]) -> str:
-    rule = _RULES[settings["method"]].format(settings["threshold"])
+def _rule(settings: Mapping[str, Any], are_cells: bool) -> str:
+    rule = _RULES[settings["method"]].format(settings["threshold"], unit="locus" if are_cells else "gene")
     return rule + (f", pooled by {_text.literal(settings['groupby'])}" if "groupby" in settings else "")

@@ -20,12 +20,18 @@ def chosen_groups(results: _slots.Results, samples: Names) -> Array:
     rows = positions_of(names, samples, "samples")
     if not len(rows):
         raise ValueError("There are no rows to draw.")
-    return pd.unique(groups[rows])
+    # Cells come in no order that means anything, so their groups keep the stored one.
+    return np.unique(groups) if samples is None and results.is_cells else pd.unique(groups[rows])
 
 
 def noun(results: _slots.Results) -> str:
     """What the cohort counts."""
     return "group" if results.settings("lod_scan")["pooled_used"] else "sample"
+
+
+def row_noun(results: _slots.Results) -> str:
+    """What a row of the object is."""
+    return "cell" if "X" in results else "sample"
 
 
 def subject(results: _slots.Results, n: int) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .. import _slots
 from .._core.kernels import Array
@@ -30,13 +31,28 @@ def track_of(results: _slots.Results, kind: str) -> Track:
     return Track(results["genes"], partial(group_values, results, kind))
 
 
+def group_lods(results: _slots.Results, state: str) -> Callable[[Array, Array], Array]:
+    """A reader of the groups' LOD scores. Cells have scores of their own, so their group's is the mean."""
+    scores, groups = np.asarray(results[f"lod_{state}"]), group_rows(results)
+    member = np.arange(len(results["groups"]))
+    if results.is_cells:
+        scores = mean_weights(groups, np.arange(len(groups)), (len(member), len(groups))) @ scores
+    else:
+        member[groups] = np.arange(len(groups))
+    return lambda chosen, columns: scores[np.ix_(member[chosen], columns)]
+
+
+def mean_weights(labels: Array, rows: Array, shape: tuple[int, int]) -> sparse.csr_array:
+    """Labels x rows. Its product with a matrix is the mean of each label's `rows`, made without copying them."""
+    shares = (1 / np.bincount(labels)[labels]).astype(np.float32)
+    return sparse.csr_array((shares, (labels, rows)), shape=shape)
+
+
 def _lod_reader(results: _slots.Results) -> Callable[[Array, Array], Array]:
-    gains, losses = np.asarray(results["lod_gain"]), np.asarray(results["lod_loss"])
-    member = np.zeros(len(results["groups"]), int)
-    member[group_rows(results)] = np.arange(len(gains))
+    gains, losses = group_lods(results, "gain"), group_lods(results, "loss")
 
     def read(groups: Array, columns: Array) -> Array:
-        gain, loss = (track[np.ix_(member[groups], columns)] for track in (gains, losses))
+        gain, loss = gains(groups, columns), losses(groups, columns)
         return np.where(gain >= loss, gain, -loss)
 
     return read
