@@ -38,9 +38,16 @@ def as_dense(block: Any) -> Array:
 
 
 def as_sparse(block: Any) -> sparse.csr_array:
-    """A float32 CSR array. It may share memory with `block`, so it must not be changed."""
-    block = sparse.csr_array(block)
-    return sparse.csr_array((block.data.astype(np.float32, copy=False), block.indices, block.indptr), block.shape)
+    """A float32 CSR array. It may share buffers with `block`, so they must not be written to."""
+    block = _slice(block.tocsr(), slice(0, block.shape[0])) if sparse.issparse(block) else sparse.csr_array(block)
+    block.data = block.data.astype(np.float32, copy=False)
+    return block
+
+
+def count_detected(block: sparse.csr_array) -> Array:
+    """The number of positive values in each row."""
+    stray = np.flatnonzero(~((block.data > 0) & (block.data < np.inf)))
+    return np.diff(block.indptr) - np.diff(np.searchsorted(stray, block.indptr))
 
 
 def take_rows(matrix: Any, rows: Array) -> Any:

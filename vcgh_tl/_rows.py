@@ -44,17 +44,20 @@ def reference_mask(adata: AnnData, reference_key: str | None, reference_cat: Any
     return np.asarray(labels.isin(wanted))
 
 
-def group_labels(adata: AnnData, groupby: str | None, is_reference: Array) -> pd.Categorical:
+def group_labels(
+    adata: AnnData, groupby: str | None, is_reference: Array, *, pool_unlabelled: bool = False
+) -> pd.Categorical:
     """The group of each row. A row with no label is its own group, and references are never pooled with others."""
     names = make_index_unique(adata.obs_names).to_numpy(object, copy=True) if groupby is None else None
     if groupby is not None:
         labels = as_labels(obs_column(adata, "groupby", groupby))
         names = np.asarray(labels, object).copy()
         mixed = np.intersect1d(labels.codes[is_reference], labels.codes[~is_reference])
-        apart = is_reference & np.isin(labels.codes, mixed[mixed >= 0])
-        names[apart] = [f"{name} (reference)" for name in names[apart]]
         alone = np.flatnonzero(labels.codes < 0)
-        names[alone] = [f"{name} (no {groupby})" for name in make_index_unique(adata.obs_names[alone])]
+        own = [""] * len(alone) if pool_unlabelled else make_index_unique(adata.obs_names[alone]) + " "
+        names[alone] = [f"{name}(no {groupby})" for name in own]
+        apart = is_reference & np.isin(labels.codes, mixed)
+        names[apart] = [f"{name} (reference)" for name in names[apart]]
     return pd.Categorical.from_codes(*pd.factorize(names))
 
 
@@ -86,6 +89,11 @@ def fit_rows(order: Array, is_reference: Array, limit: int) -> Array:
     return np.r_[references[:n_references], others[: limit - n_references]]
 
 
+def some_of_each(order: Array, groups: Array, limit: int) -> Array:
+    """The first `limit` rows of each group in `order`."""
+    return order[pd.Series(order).groupby(groups[order]).cumcount().to_numpy() < limit]
+
+
 def fingerprint(*columns: Any) -> str:
     """A digest of a set of rows, whatever their order."""
     frame = pd.DataFrame({i: np.asarray(column) for i, column in enumerate(columns)})
@@ -101,3 +109,8 @@ def check_rows(results: Results, step: str, *columns: Any) -> None:
 def check_mi_rows(results: Results) -> None:
     """`check_rows` for mutual information and the networks that come from it."""
     check_rows(results, "mutual_information", results.adata.obs_names[results["mi_counted"].to_numpy()])
+
+
+def grouping(adata: AnnData, groupby: str | None) -> str | None:
+    """A digest of which row is in which group."""
+    return fingerprint(adata.obs_names, adata.obs[groupby].astype(str)) if groupby in adata.obs else None

@@ -34,15 +34,21 @@ _STEPS = {
     "log_ratio": _Step(
         "pp.log_ratio",
         ("positions",),
-        _slots(layers="ratio", obs="reference callable", var="noise response weight profile"),
+        _slots(layers="ratio", obs="reference callable pool", var="noise response weight profile")
+        | _slots(varm="pool_ratio", uns="pools cell_loci")
+        | {"X": ("obsm", "X_{key}")},
     ),
-    "ternarize": _Step("tl.ternarize", ("log_ratio",), _slots(layers="ternary")),
+    "ternarize": _Step(
+        "tl.ternarize", ("log_ratio",), _slots(layers="ternary") | {"cell_ternary": ("obsm", "{key}_ternary")}
+    ),
     "lod_scan": _Step(
         "tl.lod_scan",
         ("positions", "ternarize"),
         _slots(obsm="lod_gain lod_loss", obs="group", uns="loci genes groups log2 segments"),
     ),
     "call_regions": _Step("tl.call_regions", ("lod_scan",), _slots(obs="fraction_altered", uns="regions")),
+    "call_aneuploid": _Step("tl.call_aneuploid", ("call_regions",), _slots(obs="ploidy score")),
+    "find_clones": _Step("tl.find_clones", ("call_aneuploid",), _slots(obs="clone", uns="clones")),
     "common_regions": _Step("tl.common_regions", ("call_regions",), _slots(uns="common_regions carriers comparison")),
     "candidate_genes": _Step("tl.candidate_genes", ("common_regions",), _slots(uns="candidates")),
     "compare_dna": _Step(
@@ -90,6 +96,11 @@ class Results:
     def genome(self) -> str:
         """The build of the gene positions, or "" if it is not known."""
         return genome_of(self.adata)
+
+    @property
+    def is_cells(self) -> bool:
+        """Whether the stored ratios are those of cells, and no scan has set them aside for the user's own calls."""
+        return "X" in self and "calls" not in self._entry["params"].get("lod_scan", {})
 
     def _place(self, name: str) -> tuple[Any, str]:
         attribute, label = _STEPS[_STEP_OF[name]].slots[name]
@@ -177,6 +188,9 @@ def copy_of(adata: AnnData) -> AnnData:
 def editing(adata: AnnData, key: str, copy: bool) -> Iterator[Results]:
     """The analysis to write to. If a step fails, those before it in the same call are undone."""
     results = Results(copy_of(adata) if copy else adata, key)
+    for name in ("obs", "var"):
+        if not isinstance(frame := getattr(results.adata, name), pd.DataFrame):  # as `read_lazy` leaves them
+            setattr(results.adata, name, frame.to_memory())
     if copy:
         yield results
         return

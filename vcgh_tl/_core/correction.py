@@ -29,6 +29,7 @@ class Context:
     covariates: Array
     independence: Array  # the share of a full vote that each gene has
     neutral_bins: Array  # where to look for a row's neutral level
+    most_programs: int = 12
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,8 @@ class _Fit:
         self.ratios -= self.baseline
         self._complete()
         self._by_rows(lambda rows: self.depth.remove(self.ratios[rows]))
-        self.programs, leverage = fit_programs(self.ratios, self._mean_square() + self.genes.noise**2 / 4)
+        variance = self._mean_square() + self.genes.noise**2 / 4
+        self.programs, leverage = fit_programs(self.ratios, variance, self.context.most_programs)
 
         def remove(rows: slice) -> None:
             self.programs.remove(self.ratios[rows])

@@ -37,6 +37,9 @@ def n_threads() -> int:
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map `function` over `items`, keeping their order."""
+    items = list(items)
+    if min(len(items), n_threads()) < 2:
+        return list(map(function, items))
     with ThreadPoolExecutor(n_threads()) as pool:
         return list(pool.map(function, items))
 
@@ -82,3 +85,20 @@ def _count(places: Array, weights: Array, counts: Array) -> None:
         for i in range(places.shape[1]):
             if 0 <= places[row, i] < counts.shape[1]:
                 counts[row, int(places[row, i])] += weights[i]
+
+
+def products(rows: Array, patterns: Array) -> Array:
+    """`rows @ patterns.T`, with rounding that does not depend on how many rows there are, as BLAS's does."""
+    out = np.empty((len(rows), len(patterns)), np.float32)
+    _products(np.ascontiguousarray(rows, np.float32), np.ascontiguousarray(patterns, np.float32), out)
+    return out
+
+
+@kernel
+def _products(rows: Array, patterns: Array, out: Array) -> None:
+    for row in range(len(rows)):
+        for k in range(len(patterns)):
+            total = np.float32(0)
+            for i in range(rows.shape[1]):
+                total += rows[row, i] * patterns[k, i]
+            out[row, k] = total

@@ -8,7 +8,6 @@ from .kernels import Array, kernel
 from .layout import Layout, moving_sum
 
 _LONG_RANGE = 1001  # genes
-_MOST_PROGRAMS = 12
 _ROWS_PER_PROGRAM = 4
 
 
@@ -77,13 +76,13 @@ def fit_technical_bias(covariates: Array, variance: Array, layout: Layout) -> Pa
     )
 
 
-def fit_programs(residuals: Array, variance: Array) -> tuple[Patterns, Array]:
+def fit_programs(residuals: Array, variance: Array, most: int) -> tuple[Patterns, Array]:
     """The leading components of centred, complete `residuals`, each shrunk by how little it stands above the rest.
 
     Also returns each row's leverage: how much its fit owes to itself.
     """
     n_rows, n_genes = residuals.shape
-    rank = min(_MOST_PROGRAMS, n_rows // _ROWS_PER_PROGRAM, n_genes // 50)
+    rank = min(most, n_rows // _ROWS_PER_PROGRAM, n_genes // 50)
     spread = np.sqrt(variance).astype(np.float32)
     scaled = residuals / spread
     np.clip(scaled, -4, 4, out=scaled)

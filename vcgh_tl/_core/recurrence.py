@@ -123,7 +123,10 @@ def peel(events: Events, is_arm_level: Array, tail: Array, layout: Layout) -> li
             carrying = left.overlap(tops.first[widest], tops.first[widest] + 1) > 0
             first, stop = left.first[carrying].max(), left.stop[carrying].min()
             low = np.flatnonzero(np.r_[True, depth < height - max(1, round(_WIDE_SHARE * height)), True]) - 1
-            wide = low[low < first].max() + 1, low[low >= stop].min()
+            wide = (
+                max(low[low < first].max() + 1, arms[arms <= first].max()),
+                min(low[low >= stop].min(), arms[arms >= stop].min()),
+            )
             limits = [int(start + limit) for limit in (first, stop, *wide)]
             peaks.append(Peak(*limits, left.sample[carrying], broad[carrying].mean() > 0.5, tail[height]))  # type: ignore[call-arg,arg-type]
             # An event of a whole chromosome still counts on the other arm.

@@ -39,6 +39,7 @@ class Scan:
     layout: Layout
     width: int | None
     background: str | Counts
+    penalty: float  # for each cut between adaptive windows
 
     def __call__(self, ratios: Array, calls: Array, gain: Array, loss: Array) -> tuple[Array, Windows]:
         """Write the LOD tracks of rows x genes. Returns the log2 track by bin, and the windows."""
@@ -55,7 +56,7 @@ class Scan:
 
     def _adaptive(self, ratios: Array, counts: Counts, gain: Array, loss: Array) -> tuple[Array, Windows]:
         track, means, precisions = copy_number_track(ratios, self.genes, self.layout)
-        segments = best_partition(track, means, precisions, self.layout)
+        segments = best_partition(track, means, precisions, self.layout, self.penalty)
         row, first_bin, stop_bin = segments
         first, stop = self.layout.bin_edges[first_bin], self.layout.bin_edges[stop_bin]
         level = segments.sums(track) / (stop_bin - first_bin)

@@ -11,7 +11,8 @@ from .kernels import Array, kernel
 from .layout import Layout
 
 _PASSES = 2
-_CUT_PENALTY = 3.0  # log-likelihood
+CUT_PENALTY = 3.0  # log-likelihood
+CELL_CUT_PENALTY = 9.0  # cell types differ in whole neighbourhoods of genes, and no programs were removed
 _LEAST_STEP = 0.003
 _ONE_EVENT = 0.25  # log2
 NEUTRAL = 0.2  # log2
@@ -45,14 +46,14 @@ def copy_number_track(ratios: Array, genes: GeneModel, layout: Layout) -> tuple[
     return track, means, precisions
 
 
-def best_partition(track: Array, means: Array, precisions: Array, layout: Layout) -> Segments:
+def best_partition(track: Array, means: Array, precisions: Array, layout: Layout, penalty: float) -> Segments:
     """The segments of each row. Cuts are tried where the posterior `track` is steepest."""
     steps = np.abs(np.diff(track, axis=1, prepend=track[:, :1], append=track[:, -1:]))
     candidates = steps[:, :-1] > _LEAST_STEP
     candidates &= steps[:, :-1] >= steps[:, 1:]
     candidates[:, 1:] &= steps[:, 1:-1] > steps[:, :-2]
     starts = np.zeros(track.shape, bool)
-    _partition(means, precisions, candidates, layout.chromosome_bins, _CUT_PENALTY / TEMPER, starts)
+    _partition(means, precisions, candidates, layout.chromosome_bins, penalty / TEMPER, starts)
     segments = Segments.of(starts)
     # A gain that steps by a fraction of a copy is one gain.
     level = segments.sums(track) / (segments.stop - segments.first)

@@ -7,6 +7,7 @@ from ._chromosomes import chromosome_kind, normalise_chromosomes
 from ._context import bias_covariates, families, independence, symbols
 from ._coordinates import coordinate_columns, read_coordinates
 from ._identifiers import GeneIndex, as_text, builtin_index, match_genes, spreadsheet_dates
+from ._markers import LINEAGES, marker_columns
 from ._order import (
     GeneOrder,
     choose_chromosomes,
@@ -24,6 +25,7 @@ from ._tables import GENOMES, chromosome_lengths, cytobands, gene_table, genome_
 
 __all__ = [
     "GENOMES",
+    "LINEAGES",
     "GeneIndex",
     "GeneOrder",
     "arm_labels",
@@ -46,6 +48,7 @@ __all__ = [
     "genome_name",
     "independence",
     "layout_of",
+    "marker_columns",
     "match_genes",
     "midpoints",
     "nearest",

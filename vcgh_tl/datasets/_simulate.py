@@ -1,6 +1,7 @@
 """Simulated cohorts whose copy number is known."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,15 @@ from anndata import AnnData
 from .. import _genome
 from .._core.kernels import Array
 from .._core.layout import run_edges
-from .._options import Seed, check_between, check_count
+from .._options import Seed, check_between, check_choice, check_count
+from ._simulate_cells import draw_cells
 
 _NEIGHBOURS = 3 / 12_000  # that a gene is co-expressed with, on average, per gene measured
 
 
 def simulate(
     *,
+    mode: Literal["bulk", "cells"] = "bulk",
     n_tumours: int = 30,
     n_normals: int = 5,
     n_genes: int = 10_000,
@@ -26,6 +29,8 @@ def simulate(
     n_programs: int = 4,
     coexpression: float = 0.2,
     noise: float = 0.4,
+    clones: Sequence[float] = (1.0,),
+    depth: int = 5000,
     rng: Seed = 0,
 ) -> AnnData:
     """Simulate tumours with planted gains and losses, on real human genes.
@@ -34,8 +39,10 @@ def simulate(
 
     Parameters
     ----------
+    mode
+        Samples of tissue, or single cells of one tumour.
     n_tumours, n_normals
-        The numbers of samples.
+        The numbers of samples, or of tumour cells and normal cells.
     n_genes
         How many autosomal coding genes of GRCh38 to draw. Past their number, non-coding genes follow.
     n_events
@@ -52,13 +59,19 @@ def simulate(
         The share of a gene's noise variance that it has in common with its few closest neighbours.
     noise
         The typical gene's standard deviation, in log2 units.
+    clones
+        For cells: the relative sizes of the clones. Each after the first has also gained or lost one arm.
+    depth
+        For cells: the typical number of molecules.
     rng
         Seed.
 
     Returns
     -------
     anndata.AnnData
-        `X` holds log2 expression, and `var_names` are symbols.
+        `X` holds log2 expression, and `var_names` are symbols. For cells it holds sparse counts; `obs` also has the
+        true `clone` and `cell_type` (normal cells are of three lineages, with their markers), and the true log2 ratios
+        are in `varm["dna"]`, genes x clones. `purity`, `coexpression` and `noise` then have no effect.
 
         `obs["tissue"]`
             `"tumour"` or `"normal"`.
@@ -79,6 +92,15 @@ def simulate(
     check_between("purity", purity, 0, 1)
     check_between("coexpression", coexpression, 0, 1, closed=True)
     random = np.random.default_rng(rng)
+    check_choice("mode", mode, ["bulk", "cells"])
+    if mode == "cells":
+        genes = draw_genes(n_genes, random, include=" ".join(_genome.LINEAGES.values()).split())
+        dna, events = plant_clones(genes, len(clones), n_events, event_sizes, copies, random)
+        adata = draw_cells(
+            genes.index, dna, n_tumours, n_normals, clones, programs(n_programs, n_genes, random), depth, random
+        )
+        adata.uns["events"] = events
+        return adata
     genes = draw_genes(n_genes, random)
     names = pd.Index([*(f"tumour_{i + 1}" for i in range(n_tumours)), *(f"normal_{i + 1}" for i in range(n_normals))])
     dna, events = plant_events(genes, names, n_tumours, n_events, event_sizes, copies, purity, random)
@@ -98,15 +120,18 @@ def simulate(
     return AnnData(values, obs=obs, var=var, layers={"dna": dna}, uns={"events": events})
 
 
-def draw_genes(n_genes: int, random: np.random.Generator) -> pd.DataFrame:
+def draw_genes(n_genes: int, random: np.random.Generator, include: Sequence[str] = ()) -> pd.DataFrame:
     """Autosomal genes in genome order, indexed by symbols that name them alone."""
     table = _genome.gene_table("GRCh38", descriptions=False)
     usable = _genome.match_genes(table["symbol"], "GRCh38") == np.arange(len(table))
     usable &= table["Chromosome"].isin(_genome.choose_chromosomes(table, "autosomes")).to_numpy()
-    table = table[usable].drop_duplicates(["Chromosome", "Start", "End"]).set_index("symbol").assign(arm="")
+    table = table[usable].drop_duplicates(["Chromosome", "Start", "End"]).set_index("symbol")
+    table["arm"] = _genome.arm_labels("GRCh38", table["Chromosome"], table["Start"])
     check_count("n_genes", n_genes, 100)
     check_between("n_genes", n_genes, 0, len(table))
-    ranks = np.argsort(np.argsort(random.random(len(table)) - table["protein_coding"].to_numpy()))
+    ranks = np.argsort(
+        np.argsort(random.random(len(table)) - table["protein_coding"].to_numpy() - table.index.isin(include))
+    )
     return _genome.GeneOrder.of(table, ranks < n_genes).table
 
 
@@ -142,3 +167,22 @@ def plant_events(
     state = pd.Categorical.from_codes((ratio < 0) * 1, ["gain", "loss"])
     limits = _genome.span(genes, first, first + size)
     return dna, pd.DataFrame({"sample": names[row], **limits, "state": state, "log2_ratio": ratio, "n_genes": size})
+
+
+def plant_clones(
+    genes: pd.DataFrame,
+    n_clones: int,
+    n_events: int,
+    sizes: Sequence[int],
+    copies: Sequence[float],
+    random: np.random.Generator,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Genes x clones of log2 ratios, and the table of the events that all clones share."""
+    trunk, events = plant_events(genes, pd.Index(["all clones"]), 1, n_events, sizes, copies, 1, random)
+    dna = np.repeat(trunk, n_clones, axis=0)
+    arms = pd.Series(trunk[0] == 0).groupby(genes["arm"].to_numpy(object)).agg(["all", "size"])
+    free = arms.index[arms["all"] & (arms["size"] >= 0.02 * len(genes))]
+    check_between("The number of clones", n_clones, 0, len(free) + 1)
+    for row, arm in zip(dna[1:], random.permutation(list(free)), strict=False):
+        row[genes["arm"] == arm] = np.log2(max(random.choice(copies) / 2, 0.03))
+    return pd.DataFrame(dna.T, genes.index, [f"clone {i + 1}" for i in range(n_clones)]), events

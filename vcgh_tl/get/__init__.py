@@ -1,6 +1,7 @@
 """Results as labelled DataFrames."""
 
 from ._arms import arms
+from ._clones import clones
 from ._common_regions import candidate_genes, common_regions
 from ._concordance import concordance
 from ._genes import genes
@@ -12,6 +13,7 @@ from ._tracks import copy_number, lod
 __all__ = [
     "arms",
     "candidate_genes",
+    "clones",
     "common_regions",
     "concordance",
     "copy_number",

@@ -29,7 +29,8 @@ def common_regions(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcg
     pandas.DataFrame or PyRanges
         `Chromosome`, `Start` and `End` of what all carriers share; `state`, `n_samples`, `frequency`, `qvalue` and
         `cytoband`; `wide_start` and `wide_end`, which one carrier (or a tenth of them) may miss; `level` (`"focal"` or
-        `"arm"`), `n_genes`, the list of `carriers`, and the number of the `region`, which is its row.
+        `"arm"`), `n_genes`, the list of `carriers`, and the number of the `region`, which is its row. An event that
+        counts towards an arm-level region does not also carry a focal one inside it.
 
         With `compare=` also `frequency_<label>` for each group, `compare_pvalue` and `compare_qvalue`.
 

@@ -28,8 +28,22 @@ def cohort_groups(results: _slots.Results) -> Array:
     """The groups that cohort statistics count: in the object, callable, and not references. In order of their names."""
     groups = results["groups"]
     present = np.unique(group_rows(results))
-    present = present[(groups["callable"] & ~groups["reference"]).to_numpy()[present]]
+    counted = groups["callable"] & ~groups["reference"]
+    if results.is_cells and "groupby" not in results.settings("ternarize"):
+        counted &= groups.index.isin(results["regions"]["group"])  # the flat group is the normal cells, not a clone
+    present = present[counted.to_numpy()[present]]
     return present[np.argsort(groups.index.to_numpy(object)[present])]
+
+
+def group_values_of(results: _slots.Results, column: str, option: str, groups: Array) -> pd.Categorical:
+    """The value that a column of `obs` has in each of `groups`."""
+    labels = _rows.as_labels(_rows.obs_column(results.adata, option, column))
+    known = labels.codes >= 0
+    codes = pd.Series(labels.codes[known]).groupby(group_rows(results)[known]).agg(["min", "max"])
+    codes = codes.reindex(groups, fill_value=-1)
+    if (codes["min"] != codes["max"]).any():
+        raise ValueError(f"obs[{column!r}] differs within pooled rows. Scan with a groupby= that keeps it apart.")
+    return pd.Categorical.from_codes(codes["min"], labels.categories).remove_unused_categories()
 
 
 def cohort_print(results: _slots.Results) -> str:

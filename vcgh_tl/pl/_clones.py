@@ -17,7 +17,7 @@ from ._image import draw_image, draw_scale, norm_of, palette_of
 from ._raster import rasterise
 from ._tracks import Track, mean_weights, track_of
 
-_MARKS = {"gain": ("^", "Above the others"), "loss": ("v", "Below the others")}
+_MARKS = {"gain": ("^", "Own gain"), "loss": ("v", "Own loss")}
 _LANE = 0.34  # of a row, for its marks
 
 
@@ -33,7 +33,7 @@ def clones(
 ) -> Axes:
     """Draw each clone's copy number along the genome, with its number of cells and what sets it apart.
 
-    A line under a row marks where that clone lies above (an upward triangle) or below the median of the others, as
+    A line under a row marks a gain (an upward triangle) or loss that the clone's closest relative lacks, as
     listed by :func:`~vcgh_tl.get.clones` with `kind="differences"`. If there are no clones, the plot says so.
 
     Parameters

@@ -22,6 +22,7 @@ class Cohort:
     """A matrix, and the rows of it that fits look at."""
 
     matrix: Any
+    order: Array  # all rows, as fits prefer them
     rows: Array
     sample: Any
     is_reference: Array  # of the sample's rows

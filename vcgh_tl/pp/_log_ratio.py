@@ -9,7 +9,7 @@ from anndata import AnnData
 from .. import _blocks, _genome, _rows, _slots
 from .._logging import logger
 from .._options import Seed, as_list, check_between, differs, seed_of
-from . import _bulk, _input
+from . import _bulk, _cells, _input
 from ._annotate_genes import annotate_genes
 
 _REFERENCE_OPTIONS = ("reference_key", "reference_cat", "reference")
@@ -27,6 +27,8 @@ def log_ratio(
     floor: float | None = None,
     chromosomes: str | Sequence[str] = "autosomes",
     neutral_chromosomes: Sequence[str] | None = None,
+    batch_key: str | None = None,
+    groupby: str | None = None,
     layer: str | None = None,
     rng: Seed = 0,
     key: str = "vcgh",
@@ -61,6 +63,11 @@ def log_ratio(
         The chromosomes to scan: `"autosomes"`, `"all"` (sex chromosomes too) or a list of names.
     neutral_chromosomes
         Chromosomes known to be neutral. Each row is centred on them, and not on its commonest level.
+    batch_key
+        For cells: a column of `obs` whose batches are each compared with their own references.
+    groupby
+        For cells: a column of `obs` whose groups are pooled. By default the groups are found from the data. Samples of
+        tissue are pooled later, by :func:`~vcgh_tl.tl.ternarize`.
     layer
         The layer to read instead of `X`.
     rng
@@ -77,6 +84,11 @@ def log_ratio(
 
         `layers["vcgh_ratio"]`
             The ratios. NaN for missing values, failed rows and, if corrected, genes that are not scanned.
+        `obsm["X_vcgh"]`, `uns["vcgh"]["cell_loci"]`
+            For cells, instead: the ratios of about 200 runs of neighbouring genes, and where those lie. 0 for cells
+            that are not callable. Ready for `sc.pp.neighbors(use_rep="X_vcgh")`.
+        `obs["vcgh_pool"]`, `varm["vcgh_pool_ratio"]`, `uns["vcgh"]["pools"]`
+            For cells: each cell's group, the groups' ratios gene by gene, and the names of those columns.
         `var["vcgh_noise"]`, `var["vcgh_response"]`, `var["vcgh_weight"]`
             Each gene's noise (log2), its slope on copy number, and its weight in the scan (NaN if not scanned).
         `var["vcgh_profile"]`
@@ -92,7 +104,7 @@ def log_ratio(
     >>> adata.layers["vcgh_ratio"].shape == adata.shape
     True
     """
-    settings = {
+    settings: dict[str, Any] = {
         "scale": scale,
         "mode": mode,
         "reference_key": reference_key,
@@ -101,6 +113,8 @@ def log_ratio(
         "floor": floor,
         "chromosomes": chromosomes,
         "neutral_chromosomes": None if neutral_chromosomes is None else as_list(neutral_chromosomes),
+        "batch_key": batch_key,
+        "groupby": groupby,
         "layer": layer,
         "rng": seed_of(rng),
     }
@@ -108,15 +122,27 @@ def log_ratio(
         adata = results.adata
         cohort, found = read_cohort(adata, settings, reference)
         chosen = scanned_columns(adata, chromosomes)
-        if correct:
-            neutral = (
-                None if neutral_chromosomes is None else _genome.choose_chromosomes(adata.var, neutral_chromosomes)
-            )
-            ratios = _bulk.corrected_ratios(cohort, adata.var, chosen, results.genome, neutral)
-        elif neutral_chromosomes is not None:
-            raise ValueError("neutral_chromosomes needs correct=True: without it each row is centred on its median.")
+        neutral = None if neutral_chromosomes is None else _genome.choose_chromosomes(adata.var, neutral_chromosomes)
+        _check_fits_mode(settings, found)
+        ratios: _bulk.Ratios | _cells.CellRatios
+        if found == "cells":
+            ratios = cells = _cells.cell_ratios(adata, cohort, chosen, results.genome, neutral, settings)
+            stored = {
+                "X": cells.values,
+                "cell_loci": cells.loci,
+                "pool": cells.groups,
+                "pool_ratio": cells.group_ratios.T,
+            }
+            stored["pools"] = np.array(cells.groups.categories, object)
+            settings |= {"anchor_used": cells.anchor, "groups_used": _rows.grouping(adata, groupby)}
         else:
-            ratios = _bulk.plain_ratios(cohort)
+            _blocks.check_size(adata.shape, "The ratios", "If the rows are cells, say mode='cells'.")
+            ratios = (
+                _bulk.corrected_ratios(cohort, adata.var, chosen, results.genome, neutral)
+                if correct
+                else _bulk.plain_ratios(cohort)
+            )
+            stored = {"ratio": ratios.values}
         weight = np.where(chosen, ratios.genes.weight, np.float32("nan"))
         logger.info(
             f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes; {np.sum(~chosen):,} have no position or "
@@ -125,7 +151,7 @@ def log_ratio(
         results.store(
             "log_ratio",
             settings | {"scale_used": cohort.scale, "mode_used": found, "inflation_used": ratios.inflation},
-            ratio=ratios.values,
+            **stored,
             noise=ratios.genes.noise,
             response=ratios.genes.response,
             weight=weight,
@@ -134,6 +160,17 @@ def log_ratio(
             **({} if cohort.profile is None else {"profile": cohort.profile}),
         )
     return adata if copy else None
+
+
+def _check_fits_mode(settings: Mapping[str, Any], mode: str) -> None:
+    if mode == "cells" and (not settings["correct"] or settings["floor"] is not None):
+        raise ValueError(
+            "correct=False and floor= are for tissue, but the rows are cells. If they are not, say mode='bulk'."
+        )
+    if mode == "bulk" and settings["batch_key"] is not None:
+        raise ValueError("batch_key is for cells. In tissue, batches are removed along with the expression programs.")
+    if not settings["correct"] and settings["neutral_chromosomes"] is not None:
+        raise ValueError("neutral_chromosomes needs correct=True: without it each row is centred on its median.")
 
 
 def read_cohort(adata: AnnData, settings: Mapping[str, Any], reference: Any) -> tuple[_bulk.Cohort, _input.Mode]:
@@ -146,14 +183,15 @@ def read_cohort(adata: AnnData, settings: Mapping[str, Any], reference: Any) -> 
     matrix = _blocks.matrix_of(adata, layer)
     is_reference = _rows.reference_mask(adata, settings.get("reference_key"), settings.get("reference_cat"))
     profile = None if reference is None else _input.outside_profile(adata, reference)
-    rows = _rows.fit_rows(_rows.hash_order(adata.obs_names, settings["rng"]), is_reference, _bulk.FIT_ROWS)
+    order = _rows.hash_order(adata.obs_names, settings["rng"])
+    rows = _rows.fit_rows(order, is_reference, _bulk.FIT_ROWS)
     sample = _blocks.take_rows(matrix, rows)
     scale, mode = _input.describe(adata, sample, layer=layer, scale=settings["scale"], mode=settings["mode"])
     if floor is not None and scale == "log_ratio":
         raise ValueError("floor applies to intensities, but the values are log ratios. Leave it out.")
     if profile is not None:
         _input.check_profile_scale(profile, scale)
-    return _bulk.Cohort(matrix, rows, sample, is_reference[rows], profile, scale, floor), mode
+    return _bulk.Cohort(matrix, order, rows, sample, is_reference[rows], profile, scale, floor), mode
 
 
 def ensure_positions(adata: AnnData) -> None:
@@ -207,6 +245,8 @@ def _is_current(results: _slots.Results, options: Mapping[str, Any]) -> bool:
         ):
             return False
     if differs(options, settings):
+        return False
+    if "X" in results and settings.get("groups_used") != _rows.grouping(adata, settings.get("groupby")):
         return False
     if settings.get("reference_key") not in adata.obs:
         return True

@@ -1,5 +1,6 @@
 """Regions of gain and loss."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -100,8 +101,9 @@ def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.Data
     )
 
 
-def ensure_regions(results: _slots.Results) -> None:
-    """Run `call_regions` with its defaults if it has not run."""
-    if not results.has("call_regions"):
+def ensure_regions(results: _slots.Results, options: Mapping[str, Any] | None = None) -> None:
+    """Run `call_regions` if it has not run, or if options are passed for the scan."""
+    stored = results.settings("call_regions") if results.has("call_regions") else None
+    if stored is None or options:
         logger.info("Running tl.call_regions.")
-        call_regions(results.adata, key=results.key)
+        call_regions(results.adata, key=results.key, **(stored or {}) | dict(options or {}))

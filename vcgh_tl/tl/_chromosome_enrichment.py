@@ -211,6 +211,8 @@ def _exact_tests(
 
 
 def _evidence(results: _slots.Results, dna: Any, aberrations: Any, *, from_networks: bool) -> _explain.Evidence | None:
+    if results.is_cells and not from_networks:
+        return None  # single cells have no two-fold calls to give a set its pattern
     if dna is not None:
         return _explain.from_dna(results, dna)
     if aberrations is not None:

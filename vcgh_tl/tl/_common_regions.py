@@ -8,16 +8,16 @@ import pandas as pd
 from anndata import AnnData
 from scipy import stats
 
-from .. import _genome, _rows, _slots
+from .. import _genome, _slots
 from .._core import recurrence
 from .._core.kernels import Array
 from .._core.layout import Layout
 from .._core.multiple import qvalues
 from .._core.recurrence import Events, Peak
 from .._options import Seed, check_between, check_count, seed_of
-from ..get._groups import cohort_groups, cohort_print, group_rows
+from ..get._groups import cohort_groups, cohort_print, group_values_of
 from ..get._tracks import group_states
-from ._call_regions import call_regions, ensure_regions
+from ._call_regions import ensure_regions
 
 _STANDS_OUT = 0.4  # log2, of an amplification or deep deletion within an arm-level event
 
@@ -78,10 +78,7 @@ def common_regions(
     check_count("n_permutations", n_permutations)
     seed = seed_of(rng)
     with _slots.editing(adata, key, copy) as results:
-        if options:
-            stored = results.settings("call_regions") if results.has("call_regions") else {}
-            call_regions(results.adata, key=key, **stored | options)
-        ensure_regions(results)
+        ensure_regions(results, options)
         groups, genes = cohort_groups(results), results["genes"]
         if len(groups) < 2:
             raise ValueError(
@@ -192,13 +189,7 @@ def _tables(
 def _compare(
     results: _slots.Results, column: str, groups: Array, table: pd.DataFrame, peaks: list[Peak]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    labels = _rows.as_labels(_rows.obs_column(results.adata, "compare", column))
-    of_group = pd.Series(labels.codes).groupby(group_rows(results)).agg(["min", "max"]).loc[groups]
-    if (of_group["min"] != of_group["max"]).any():
-        raise ValueError(
-            f"obs[{column!r}] differs within pooled rows. Scan with a groupby= that keeps its values apart."
-        )
-    kinds = pd.Categorical.from_codes(of_group["min"], labels.categories).remove_unused_categories()
+    kinds = group_values_of(results, column, "compare", groups)
     if (n_kinds := len(kinds.categories)) < 2:
         raise ValueError(
             f"compare={column!r} needs two or more values among the tumours, but has {list(kinds.categories)}."

@@ -12,11 +12,12 @@ from .. import _rows, _slots
 from .._core.kernels import Array, in_threads, row_blocks
 from .._core.lod import Counts
 from .._core.scan import Scan, Windows
-from .._core.segments import best_partition, copy_number_track
+from .._core.segments import CELL_CUT_PENALTY, CUT_PENALTY, best_partition, copy_number_track
 from .._core.significance import fit_coexpression, pvalues
 from .._logging import logger
 from .._options import STORED, Seed, Stored, check_choice, check_count, given, seed_of
 from . import _scan_input
+from ._cell_tracks import cell_lods
 from ._ternarize import ensure_calls
 
 _NULL_GROUPS = 48
@@ -40,6 +41,7 @@ def lod_scan(
     floor: float | Stored | None = STORED,
     chromosomes: str | Sequence[str] | Stored = STORED,
     neutral_chromosomes: Sequence[str] | Stored | None = STORED,
+    batch_key: str | Stored | None = STORED,
     layer: str | Stored | None = STORED,
     rng: Seed = 0,
     key: str = "vcgh",
@@ -53,7 +55,7 @@ def lod_scan(
     Parameters
     ----------
     adata
-        Expression data, samples x genes.
+        Expression data, samples or cells x genes.
     window
         `"adaptive"` takes the most likely partition of each chromosome as its windows. A number slides a window of so
         many genes; it belongs to its gene `window // 2`, and is cut short at the ends of chromosomes.
@@ -65,7 +67,9 @@ def lod_scan(
         A layer of your own calls (-1, 0, +1 or NaN) to scan as they are. Log2 ratios are then unknown.
     method, threshold, groupby
         See :func:`~vcgh_tl.tl.ternarize`. By default, what it last ran with, or else its defaults.
-    scale, mode, reference_key, reference_cat, reference, correct, floor, chromosomes, neutral_chromosomes, layer
+    reference_key, reference_cat, reference, batch_key, neutral_chromosomes
+        What shows the neutral level. See :func:`~vcgh_tl.pp.log_ratio`.
+    scale, mode, correct, floor, chromosomes, layer
         See :func:`~vcgh_tl.pp.log_ratio`. By default, what it last ran with, or else its defaults.
     rng
         Seed for the null distribution, and for the earlier steps.
@@ -82,7 +86,8 @@ def lod_scan(
         `obsm["vcgh_lod_gain"]`, `obsm["vcgh_lod_loss"]`
             Rows x loci.
         `obs["vcgh_group"]`
-            The group whose result the row shares. Without `groupby`, each sample is its own.
+            The group whose result the row shares. Without `groupby` each sample is its own, and cells are
+            grouped by their copy number.
         `uns["vcgh"]["loci"]`, `uns["vcgh"]["genes"]`
             The positions of the tracks' columns, and of the genes that were scanned.
         `uns["vcgh"]["groups"]`, `uns["vcgh"]["log2"]`, `uns["vcgh"]["segments"]`
@@ -112,6 +117,7 @@ def lod_scan(
         floor=floor,
         chromosomes=chromosomes,
         neutral_chromosomes=neutral_chromosomes,
+        batch_key=batch_key,
         layer=layer,
     )
     with _slots.editing(adata, key, copy) as results:
@@ -123,7 +129,16 @@ def lod_scan(
             source = _scan_input.from_own_calls(results, calls, grouping, ratio_options | call_options)
         width = None if window == "adaptive" else int(window)
         used, rates = _background(source, background, width)
-        tables = _scan(source, Scan(source.genes, source.order.layout, width, rates), seed)
+        is_cells = calls is None and "X" in results
+        scan = Scan(source.genes, source.order.layout, width, rates, CELL_CUT_PENALTY if is_cells else CUT_PENALTY)
+        tables = _scan(source, scan, seed)
+        if is_cells:
+            tables["lod_gain"], tables["lod_loss"] = cell_lods(
+                results, tables["segments"], tables["genes"], width, used
+            )
+            tables["loci"] = results["cell_loci"]
+        elif len(source.groups.categories) < len(source.groups):
+            tables |= {name: tables[name][source.groups.codes] for name in ("lod_gain", "lod_loss")}
         if calls is not None:
             del tables["log2"]
             tables["segments"]["log2_ratio"] = np.nan
@@ -149,7 +164,8 @@ def _background(source: _scan_input.ScanInput, background: str, width: int | Non
             f"background='reference' compares normals with each other, so it needs two or more reference rows "
             f"(reference_key=); there are {source.is_reference.sum()}. Use background='genome'."
         )
-    return background, Counts.of(source.reference_calls())
+    # Cells' references are one group, so their groups are scanned against the genome.
+    return background, Counts.of(source.reference_calls()) if source.reference_calls else "genome"
 
 
 def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any]:
@@ -169,7 +185,7 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
     track, means, precisions = copy_number_track(
         source.read(sample[callable_[sample]][:_NULL_GROUPS])[0], scan.genes, layout
     )
-    noise = fit_coexpression(means, precisions, best_partition(track, means, precisions, layout), layout)
+    noise = fit_coexpression(means, precisions, best_partition(track, means, precisions, layout, scan.penalty), layout)
     z = windows.z / source.inflation
     segments = pd.DataFrame(
         {
@@ -186,8 +202,8 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
     loci = source.order.table[["Chromosome", "Start", "End"]]
     is_reference: Array = np.bincount(codes, source.is_reference, len(names)) > 0
     return {
-        "lod_gain": gain if len(gain) == len(codes) else gain[codes],
-        "lod_loss": loss if len(loss) == len(codes) else loss[codes],
+        "lod_gain": gain,
+        "lod_loss": loss,
         "group": source.groups,
         "loci": loci,
         "genes": source.order.table.assign(bin=layout.bin_of_gene.astype(np.int64)),

@@ -25,7 +25,12 @@ def sample_calls(results: _slots.Results, settings: Mapping[str, Any], reference
     if settings.get("calls") is not None:
         values, limit = _rows.by_group(own_calls(results, settings["calls"]), groups), 1e-6
     else:
-        cohort, _ = read_cohort(adata, {"scale": "auto", "mode": "auto", **settings}, reference)
+        cohort, mode = read_cohort(adata, {"scale": "auto", "mode": "auto", **settings}, reference)
+        if mode == "cells":
+            raise ValueError(
+                "In single cells most values are uninformative zeros, so genes would be linked by depth. "
+                "Pool the cells first, as in `sc.get.aggregate(adata, by='sample', func='sum')`, and pass layer='sum'."
+            )
         values = _rows.by_group(_bulk.plain_ratios(cohort).values, groups)
         limit = np.log2(settings["fold_change"]) - 1e-6
     calls = ternary.beyond(values, float(limit))

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .. import _blocks, _genome, _rows, _slots
+from .._core import ternary
 from .._core.gene_model import GeneModel
 from .._core.kernels import Array
 from ..get._groups import group_rows
 from ..pp._log_ratio import scanned_columns, stored_options
-from ._ternarize import make_calls
+from ._ternarize import gene_limit_rule, make_calls
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class ScanInput:
     is_reference: Array
     ratios: Array
     calls: Array
-    reference_calls: Callable[[], Array]
+    reference_calls: Callable[[], Array] | None
     inflation: float = 1.0  # see `Correction`
 
     def read(self, groups: slice | Array) -> tuple[Array, Array]:
@@ -43,6 +44,12 @@ def from_stored_calls(results: _slots.Results) -> ScanInput:
         raise ValueError("None of the genes that `pp.log_ratio` chose is left. Run it again.")
     order = _genome.GeneOrder.of(adata.var, scanned)
     genes = GeneModel(*order.pool(np.stack([results[name].to_numpy() for name in ("noise", "response", "weight")])))
+    inflation = results.settings("log_ratio")["inflation_used"]
+    if "X" in results:
+        groups = pd.Categorical(results["pool"]).remove_unused_categories()
+        pooled = np.asarray(results["pool_ratio"]).T[pd.Index(results["pools"]).get_indexer(groups.categories)]
+        calls = ternary.beyond(pooled, gene_limit_rule(results, settings)(pooled))
+        return ScanInput(order, genes, groups, is_reference, pooled, calls, None, inflation)
     groups = _rows.group_labels(adata, settings.get("groupby"), is_reference)
     ratios, calls = np.asarray(results["ratio"]), np.asarray(results["ternary"])
 
@@ -66,7 +73,7 @@ def from_stored_calls(results: _slots.Results) -> ScanInput:
         _rows.by_group(ratios, groups),
         _rows.by_group(calls, groups),
         reference_calls,
-        results.settings("log_ratio")["inflation_used"],
+        inflation,
     )
 
 

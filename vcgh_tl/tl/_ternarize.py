@@ -4,16 +4,19 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _rows, _slots
+from .. import _blocks, _genome, _rows, _slots
 from .._core import ternary
+from .._core.cell_model import locus_precision
 from .._core.kernels import Array, in_threads, row_blocks
 from .._logging import logger
 from .._options import Seed, check_between, check_choice, differs, seed_of
 from ..pp._log_ratio import ensure_log_ratio
 
 THRESHOLDS = {"noise": 1.0, "fold_change": 2.0, "t_test": 0.05, "sam": 0.05, "ratio_interval": 0.99}
+_NOISE_CELLS = 2000
 _TESTS = ("t_test", "sam")
 
 
@@ -67,6 +70,8 @@ def ternarize(
 
         `layers["vcgh_ternary"]`
             The calls, as int8. A call is missing where its ratio is NaN: it is stored as 0, and scans leave it out.
+        `obsm["vcgh_ternary"]`
+            For cells, instead: each cell's own calls, by locus.
 
     Examples
     --------
@@ -82,12 +87,41 @@ def ternarize(
     settings = {"method": method, "threshold": threshold, "groupby": groupby, "rng": seed_of(rng)}
     with _slots.editing(adata, key, copy) as results:
         adata = results.adata
-        ensure_log_ratio(results, options)
-        ratios, is_reference = np.asarray(results["ratio"]), results["reference"].to_numpy()
-        groups = _rows.group_labels(adata, groupby, is_reference).codes
-        calls = make_calls(results, settings, ratios, groups, is_reference)
-        results.store("ternarize", settings | {"groups_used": _grouping(adata, groupby)}, ternary=calls)
+        _ensure_ratios(results, options, groupby)
+        if "X" in results:
+            stored = {"cell_ternary": _cell_calls(results, settings)}
+        else:
+            ratios, is_reference = np.asarray(results["ratio"]), results["reference"].to_numpy()
+            groups = _rows.group_labels(adata, groupby, is_reference).codes
+            stored = {"ternary": make_calls(results, settings, ratios, groups, is_reference)}
+        results.store("ternarize", settings | {"groups_used": _rows.grouping(adata, groupby)}, **stored)
     return adata if copy else None
+
+
+def _ensure_ratios(results: _slots.Results, options: Mapping[str, Any], groupby: str | None) -> None:
+    """Cells are pooled where their counts are read, so for them another `groupby` means other ratios."""
+    is_bulk = "ratio" in results
+    ensure_log_ratio(results, options if is_bulk else {**options, "groupby": groupby})
+    if is_bulk and "X" in results:
+        ensure_log_ratio(results, {"groupby": groupby})
+
+
+def _cell_calls(results: _slots.Results, settings: Mapping[str, Any]) -> Array:
+    if settings["method"] in _TESTS:
+        raise ValueError(
+            f"method={settings['method']!r} compares samples of tissue. For cells use 'noise' or 'fold_change'."
+        )
+    values, callable_ = np.asarray(results["X"]), results["callable"].to_numpy()
+    sample = _rows.hash_order(results.adata.obs_names, settings["rng"])
+    sample = sample[callable_[sample]][:_NOISE_CELLS]
+    noise = locus_precision(values[sample], pd.Categorical(results["pool"]).codes[sample]) ** -0.5
+    calls, limits = np.empty(values.shape, np.int8), _limit_rule(settings, noise, np.arange(len(noise)))
+
+    def call(cells: slice) -> None:
+        calls[cells] = ternary.beyond(values[cells], limits(values[cells]))
+
+    in_threads(call, row_blocks(len(values), _blocks.SPARSE_BLOCK))
+    return calls
 
 
 def make_calls(
@@ -100,7 +134,7 @@ def make_calls(
         _test_groups(settings, ratios, groups, is_reference & has_values(ratios), calls)
     else:
         pooled = ratios if n_groups == len(ratios) else _rows.group_means(ratios, groups, n_groups)
-        limits = limit_rule(results, settings)
+        limits = gene_limit_rule(results, settings)
 
         def call(rows: slice) -> None:
             calls[rows] = ternary.beyond(pooled[rows], limits(pooled[rows]))
@@ -114,18 +148,24 @@ def has_values(ratios: Array) -> Array:
     return ~np.isnan(np.fmax.reduce(ratios, axis=1))
 
 
-def limit_rule(results: _slots.Results, settings: Mapping[str, Any]) -> Callable[[Array], Any]:
+def gene_limit_rule(results: _slots.Results, settings: Mapping[str, Any]) -> Callable[[Array], Any]:
+    """`_limit_rule` for the columns of `var`."""
+    neighbours = np.zeros(0, int)
+    if settings["method"] == "noise":
+        order = _genome.GeneOrder.of(results.adata.var, results["weight"].notna().to_numpy())
+        neighbours = order.columns[order.edges[:-1]]
+    if len(neighbours) > 8000:  # pairs from all over the genome are enough
+        neighbours = neighbours[: len(neighbours) // 8 * 8].reshape(-1, 8)[:, :2].ravel()
+    return _limit_rule(settings, results["noise"].to_numpy(np.float32), neighbours)
+
+
+def _limit_rule(settings: Mapping[str, Any], noise: Array, neighbours: Array) -> Callable[[Array], Any]:
     """A function from rows of ratios to the size that each must reach to be called."""
     threshold = settings["threshold"]
     if settings["method"] == "fold_change":
         return lambda _: np.float32(np.log2(threshold) - 1e-6)  # so that rounding cannot undo an exact two-fold
     if settings["method"] == "ratio_interval":
         return lambda ratios: ternary.ratio_interval_limits(ratios, threshold)
-    noise = results["noise"].to_numpy(np.float32)
-    order = _genome.GeneOrder.of(results.adata.var, results["weight"].notna().to_numpy())
-    neighbours = order.columns[order.edges[:-1]]
-    if len(neighbours) > 8000:  # pairs from all over the genome are enough
-        neighbours = neighbours[: len(neighbours) // 8 * 8].reshape(-1, 8)[:, :2].ravel()
 
     def limits(ratios: Array) -> Array:
         scale = ternary.row_noise(ratios.take(neighbours, axis=1), noise[neighbours])
@@ -159,23 +199,22 @@ def _test_groups(settings: Mapping[str, Any], ratios: Array, groups: Array, is_r
     in_threads(call, range(len(calls)))
 
 
-def _grouping(adata: AnnData, groupby: str | None) -> str | None:
-    if groupby is None or groupby not in adata.obs:
-        return None
-    return _rows.fingerprint(adata.obs_names, adata.obs[groupby].astype(str))
+def _pooled_by(results: _slots.Results) -> str | None:
+    return results.settings("log_ratio").get("groupby") if "X" in results else None
 
 
 def ensure_calls(results: _slots.Results, options: Mapping[str, Any], ratio_options: Mapping[str, Any]) -> None:
     """Run `log_ratio` and `ternarize`, unless their stored results are the ones that the options ask for."""
     stored = results.settings("ternarize") if results.has("ternarize") else {}
     grouping = stored.pop("groups_used", None)
+    options = {"groupby": stored.get("groupby", _pooled_by(results)), **options}
     if options.get("method", stored.get("method")) != stored.get("method"):
         stored.pop("threshold", None)
-    ensure_log_ratio(results, ratio_options)
+    _ensure_ratios(results, ratio_options, options["groupby"])
     if (
         not results.has("ternarize")
         or differs(options, stored)
-        or grouping != _grouping(results.adata, stored.get("groupby"))
+        or grouping != _rows.grouping(results.adata, stored.get("groupby"))
     ):
         logger.info("Running tl.ternarize.")
         ternarize(results.adata, key=results.key, **stored | dict(options))

@@ -1,0 +1,139 @@
+"""Copy number of cells: correct pools of them as bulk samples, then join and split the pools into clones.
+
+`fit` sees a sample of the cells. `CellModel.apply` then gives any cell its own ratios and its clone.
+"""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import clones
+from .gene_model import GeneModel
+from .kernels import Array
+from .layout import Layout
+from .pools import Pools, pooled_ratios
+from .segments import copy_number_track
+
+_STRAY = 1e-4  # the chance that a cell belongs to another clone than all the rest of its pool
+_SOFT = 0.2  # keeps the logarithm of an empty locus finite
+_MOST_SPLITS = 8
+
+
+@dataclass(frozen=True)
+class PooledGenes:
+    """Pools x genes: mean shares of a cell's total, and corrected log2 ratios."""
+
+    shares: Array
+    ratios: Array
+    unit: float
+    genes: GeneModel
+    layout: Layout
+    inflation: float
+
+    def ratios_of(self, shares: Array, pool: Array, labels: Array) -> Array:
+        """The ratios of any groups of cells: those of their cells' pools, plus how their `shares` differ from them."""
+        counts = np.zeros((len(shares), len(self.shares)), np.float32)
+        np.add.at(counts, (labels[labels >= 0], pool[labels >= 0]), 1)
+        sizes = counts.sum(axis=1)
+        mix = counts / np.maximum(sizes, 1)[:, None]
+        own = pooled_ratios(shares, mix @ self.shares, sizes, self.unit)
+        own -= np.median(own, axis=1, keepdims=True)
+        return np.where(sizes[:, None] > 0, mix @ self.ratios + own, np.float32("nan"))
+
+    def tracks(self, ratios: Array) -> Array:
+        """The copy-number track of each row."""
+        return copy_number_track(np.ascontiguousarray(ratios), self.genes, self.layout)[0]
+
+
+@dataclass(frozen=True)
+class CellModel:
+    """For each pool: its loci's sums, what to add to a cell's ratios against them, and the odds of each clone."""
+
+    pools: Pools
+    sums: Array
+    offsets: Array
+    log_shares: Array
+    profiles: clones.Profiles
+
+    def apply(self, loci: Array, scores: Array, strata: Array) -> tuple[Array, Array]:
+        """Cells x loci of log2 ratios, and each cell's clone."""
+        pool = self.pools.assign(scores, strata)
+        ratios = _against(loci, self.sums[pool]) + self.offsets[pool]
+        return ratios, np.argmax(self.profiles.log_likelihoods(ratios) + self.log_shares[pool], axis=1)
+
+
+def fit(
+    loci: Array,
+    pool: Array,
+    pools: Pools,
+    is_reference: Array,
+    pooled: PooledGenes,
+    locus_edges: Array,
+    shares_of: Callable[[Array], Array],
+) -> tuple[CellModel, Array]:
+    """The model, and clones x genes of ratios. `shares_of` pools the sample's cells by a label; references get -1."""
+    layout, n_pools = pooled.layout, len(pooled.ratios)
+    tracks, sums = pooled.tracks(pooled.ratios), _means_by(loci, pool, n_pools)
+    residuals = _against(loci, sums[pool])
+    # What sets a pool's loci apart is its cell type, except for its copy number.
+    offsets = at_loci(tracks, layout, locus_edges) - _means_by(residuals, pool, n_pools)
+    values = residuals + offsets[pool]
+    precision = locus_precision(values, pool)
+
+    tested = np.unique(pool[~is_reference])
+    clone_of = np.full(n_pools, -1)
+    if len(tested):
+        clone_of[tested] = clones.merge(tracks[tested], np.bincount(pool)[tested], layout)
+    labels = _split(values, precision, clone_of[pool], _windows(layout, locus_edges))
+    ratios = pooled.ratios_of(shares_of(labels), pool, labels) if len(tested) else np.zeros_like(pooled.ratios[:1])
+    if labels.max() > clone_of.max():  # a split must also hold gene by gene
+        labels = np.r_[clones.merge(pooled.tracks(ratios), np.bincount(labels + 1)[1:], layout), -1][labels]
+        ratios = pooled.ratios_of(shares_of(labels), pool, labels)
+    profiles = clones.Profiles(at_loci(pooled.tracks(ratios), layout, locus_edges), precision)
+    shares = _means_by(labels[:, None] == np.arange(len(ratios)), pool, n_pools)
+    return CellModel(pools, sums, offsets, np.log(shares + _STRAY), profiles), ratios
+
+
+def at_loci(tracks: Array, layout: Layout, locus_edges: Array) -> Array:
+    """The mean of rows x bins over the genes of each locus."""
+    sums = np.add.reduceat(tracks.take(layout.bin_of_gene, axis=1), locus_edges[:-1], axis=1)
+    return sums / np.diff(locus_edges).astype(np.float32)
+
+
+def locus_precision(values: Array, labels: Array) -> Array:
+    """One over the variance of each locus among cells of one label."""
+    residuals = values - _means_by(values, labels, labels.max() + 1)[labels]
+    return (1 / (np.mean(residuals**2, axis=0) + 0.01)).astype(np.float32)
+
+
+def _against(loci: Array, expected: Array) -> Array:
+    """Log2 ratios of cells' loci to their pool's, centred within each cell."""
+    ratios = (loci + np.float32(1e-3)) / (expected + np.float32(1e-3))
+    ratios /= ratios.mean(axis=1, keepdims=True)
+    ratios = np.log2(ratios + np.float32(_SOFT)) * np.float32(1 + _SOFT)
+    return ratios - ratios.mean(axis=1, keepdims=True)
+
+
+def _means_by(values: Array, labels: Array, n: int) -> Array:
+    members = (labels == np.arange(n)[:, None]).astype(np.float32)
+    return members @ values.astype(np.float32) / np.maximum(members.sum(axis=1, keepdims=True), 1)
+
+
+def _windows(layout: Layout, locus_edges: Array) -> list[slice]:
+    """The loci of each arm and chromosome that has two or more."""
+    limits = [np.searchsorted(locus_edges, edges) for edges in (layout.arm_edges, layout.chromosome_edges)]
+    pairs = {(int(a), int(b)) for edges in limits for a, b in itertools.pairwise(edges) if b - a >= 2}
+    return [slice(*pair) for pair in sorted(pairs)]
+
+
+def _split(values: Array, precision: Array, labels: Array, windows: list[slice]) -> Array:
+    labels, pending, n_splits = labels.copy(), list(range(labels.max() + 1)), 0
+    while pending and n_splits < _MOST_SPLITS:
+        cells = np.flatnonzero(labels == (label := pending.pop(0)))
+        if (apart := clones.find_subclone(values[cells], precision, windows)) is not None:
+            labels[cells[apart]] = new = labels.max() + 1
+            pending += [label, new]
+            n_splits += 1
+    return labels
