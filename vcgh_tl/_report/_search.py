@@ -1,0 +1,61 @@
+"""What the search looks things up in."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _genome, _slots
+from ..get._groups import cohort_groups, group_names
+from ..pl._samples import noun
+from ._tables import loci, table
+
+_PLACE = ["Chromosome", "Start", "End"]
+
+
+def search_data(results: _slots.Results) -> dict[str, Any]:
+    """Genes, bands and chromosomes, and the names of the samples or groups that frequencies count."""
+    genes, bands = _genes(results), {}
+    if results.genome:
+        known = _genome.cytobands(results.genome)
+        names = known["Chromosome"].astype(str).str.removeprefix("chr") + known["name"]
+        bands = dict(zip(names, loci(known), strict=True))
+    ends = genes.groupby("Chromosome", sort=False)["End"].max()
+    if results.genome:
+        ends = _genome.chromosome_lengths(results.genome).combine_first(ends)
+    return {
+        "genes": table("genes", "", genes, "symbol own_name description locus use").data,
+        "bands": bands,
+        "lengths": {name: int(end) for name, end in ends.items()},
+        "scanned": results["genes"]["Chromosome"].astype(str).unique().tolist(),
+        "cohort": group_names(results)[cohort_groups(results)].astype(str).tolist(),
+        "noun": noun(results),
+    }
+
+
+def descriptions(symbols: pd.Series, genome: str) -> pd.Series:
+    """What each symbol stands for, or ""."""
+    if not genome:
+        return pd.Series("", symbols.index)
+    known = _genome.gene_table(genome).query("description != ''").drop_duplicates("symbol")
+    return symbols.map(known.set_index("symbol")["description"]).fillna("")
+
+
+def _genes(results: _slots.Results) -> pd.DataFrame:
+    """The placed genes of the data, and the genome's other protein-coding genes: those may be the targets too."""
+    genes = results.adata.var[_PLACE].set_axis(_slots.gene_names(results.adata))
+    if "weight" in results:
+        scanned = results["weight"].notna().to_numpy()
+    else:
+        scanned = results.adata.var_names.isin(results["genes"].index)
+    genes = genes.assign(use=np.where(scanned, "scanned", "not scanned")).dropna(subset=_PLACE)
+    genes = genes.astype({"Start": int, "End": int})
+    symbols, names = _genome.symbols(genes, results.genome), genes.index.to_numpy(object)
+    genes = genes.assign(symbol=symbols, own_name=np.where(symbols == names, "", names))
+    if results.genome:
+        known = _genome.gene_table(results.genome).dropna(subset="symbol")
+        others = known[known["protein_coding"] & ~known["symbol"].isin(symbols)]
+        genes = pd.concat([genes, others[[*_PLACE, "symbol"]].assign(use="not measured", own_name="")])
+    genes = genes.astype({"Chromosome": str}).sort_values("use", ascending=False, kind="stable", ignore_index=True)
+    genes = genes.drop_duplicates([*_PLACE, "symbol", "own_name"]).sort_values(_PLACE, kind="stable")
+    return genes.assign(description=descriptions(genes["symbol"], results.genome))

@@ -1,0 +1,171 @@
+"""What the report shows of each step."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from .. import _slots, get, pl
+from .._logging import logger
+from ..pl._samples import noun, row_noun
+from ._figures import Picture, draw, karyotype_size
+from ._search import descriptions
+from ._summary import called_regions, quality
+from ._tables import Table, loci, table
+
+_NETWORKS_DRAWN = 3
+
+
+class Section(NamedTuple):
+    """A heading's worth of the page."""
+
+    name: str
+    title: str
+    text: str = ""
+    pictures: Sequence[Picture] = ()
+    tables: Sequence[Table] = ()
+
+
+def sections(results: _slots.Results) -> tuple[list[Section], list[str]]:
+    """The sections in order, and the steps that are left out because they were run on other rows."""
+    parts, stale = [_genome(results), _quality(results), _regions(results)], []
+    for step, (getter, build) in _OPTIONAL.items():
+        if not results.has(step):
+            continue
+        try:
+            getter(results.adata, key=results.key)
+        except ValueError as error:
+            logger.warning(f"The report leaves out `tl.{step}`. {error}")
+            stale.append(step)
+            text = f"Left out: tl.{step} was run on other {row_noun(results)}s than these. Run it again."
+            parts.append(Section(step, step.replace("_", " ").capitalize(), text))
+        else:
+            parts.append(build(results))
+    return parts, stale
+
+
+def _genome(results: _slots.Results) -> Section:
+    n, unit = results.adata.n_obs, noun(results)
+    caption = f"Log2 ratios along the genome, a row for each {row_noun(results)}. Red is gain and blue is loss."
+    groupby = None
+    if (
+        results.is_cells
+        and (column := f"{results.key}_group") in results.adata.obs
+        and results["group"].nunique() <= 40
+    ):
+        groupby = column
+    size = (10, max(2.2, 1.5 + 0.14 * n) if n <= 50 else 6)
+    pictures = [draw(results, pl.heatmap, size, "Genome heatmap", caption, groupby=groupby)]
+    caption = f"The share of {unit}s with a gain (upwards) or a loss (downwards). References do not count."
+    pictures.append(draw(results, pl.frequency, (10, 5 if "common_regions" in results else 3.4), "Frequency", caption))
+    caption = "The LOD score of loss, left of each chromosome, and that of gain, right of it."
+    pictures.append(draw(results, pl.ideogram, karyotype_size(results), "Ideograms", caption))
+    return Section("genome", "Genome", pictures=pictures)
+
+
+def _quality(results: _slots.Results) -> Section:
+    frame, unit = quality(results), noun(results)
+    text = f"A {unit} with far more regions than the others deserves a second look."
+    if "noise" in frame:
+        text += " Noise is the robust standard deviation of log2 ratios, from the steps between neighbouring genes."
+    columns = f"{unit} role n_rows n_cells aneuploid noise missing altered n_gains n_losses"
+    return Section("quality", "Quality", text, tables=[table("quality", f"{unit.title()}s", frame, columns)])
+
+
+def _regions(results: _slots.Results) -> Section:
+    unit = noun(results)
+    frame = called_regions(results).rename(columns={"sample": unit})
+    columns = f"{unit} state cytoband locus n_genes log2_ratio lod qvalue"
+    text = f"The gains and losses of each {unit}." if len(frame) else "No gain or loss was called."
+    return Section("regions", "Regions", text, tables=[table("regions", "Called regions", frame, columns)])
+
+
+def _common_regions(results: _slots.Results) -> Section:
+    frame = get.common_regions(results.adata, key=results.key)
+    frame = frame.assign(wide=loci(frame, "wide_start", "wide_end"))
+    columns = "region state level cytoband locus wide n_samples frequency n_genes qvalue compare_qvalue"
+    text = (
+        "Gains and losses that recur more often than chance gives. The position is what all carriers share; one "
+        "carrier, or a tenth of them, may miss the wider limits."
+    )
+    return Section("common", "Common regions", text, tables=[table("common", "Common regions", frame, columns)])
+
+
+def _candidate_genes(results: _slots.Results) -> Section:
+    frame = get.candidate_genes(results.adata, key=results.key)
+    frame = frame.assign(description=descriptions(frame["symbol"], results.genome))
+    columns = "region state rank symbol description cytoband log2_change dosage_r qvalue"
+    text = (
+        "The genes of each common region, ranked. The change is that of carriers against the others. The regions were "
+        "found from the same expression, so this ranks genes and does not prove that any of them drives the tumour."
+    )
+    return Section("candidates", "Candidate genes", text, tables=[table("candidates", "Genes", frame, columns)])
+
+
+def _concordance(results: _slots.Results) -> Section:
+    overall, samples, sizes = (
+        get.concordance(results.adata, by=by, key=results.key) for by in ("overall", "sample", "size")
+    )
+    unit = noun(results)
+    caption = "Regions from expression, left of each chromosome, and from DNA, right. Agreement is a mirror image."
+    picture = draw(results, pl.compare_dna, karyotype_size(results), "Expression against DNA", caption)
+    samples = samples.rename(columns={"sample": unit}).assign(swap=samples["swap"].map({True: "yes", False: "no"}))
+    tables = [
+        table("dna-overall", "Overall (median r)", overall, "r gain_f1 loss_f1"),
+        table("dna-samples", f"By {unit}", samples, f"{unit} r dna_sd gain_f1 loss_f1 best_match swap"),
+        table("dna-sizes", "By size of event", sizes, "state size n_events sensitivity precision f1"),
+    ]
+    text = "Agreement with measured copy number. Sensitivity, precision and F1 count genes."
+    return Section("dna", "DNA concordance", text, [picture], tables)
+
+
+def _clones(results: _slots.Results) -> Section:
+    n, columns = results["clone"].nunique(), "clone n_cells state cytoband locus n_genes log2_ratio"
+    if not n:
+        return Section("clones", "Clones", "No clone was found.")
+    caption = "Each clone's copy number. A line marks what its closest relative lacks."
+    picture = draw(results, pl.clones, (10, min(1.3 + 0.42 * n, 14)), "Clones", caption)
+    regions, differences = (
+        get.clones(results.adata, kind=kind, key=results.key) for kind in ("regions", "differences")
+    )
+    tables = [
+        table("clone-regions", "Gains and losses", regions, columns),
+        table("clone-differences", "What sets each clone apart", differences, columns),
+    ]
+    return Section("clones", "Clones", pictures=[picture], tables=tables)
+
+
+def _networks(results: _slots.Results) -> Section:
+    frame = get.networks(results.adata, key=results.key)
+    caption = "Gene pairs by their mutual information, observed and after permutation."
+    pictures = [draw(results, pl.mi_distribution, (5, 3.8), "Mutual information", caption)]
+    # Those that copy number explains come first: the largest are mostly tissue programs.
+    drawn = (
+        frame.sort_values("verdict", key=lambda v: v != "aneuploidy", kind="stable") if "verdict" in frame else frame
+    )
+    for name in drawn["network"].head(_NETWORKS_DRAWN):
+        caption = "Genes are coloured by chromosome."
+        pictures.append(draw(results, pl.network, (5, 3.8), f"Network {name}", caption, network=name))
+    frame = frame.assign(genes=[", ".join(map(str, genes)) for genes in frame["genes"]])
+    columns = "network n_genes n_edges Chromosome qvalue copy_number_r verdict genes"
+    text = "Genes whose calls move together across the cohort."
+    return Section("networks", "Networks", text, pictures, [table("networks", "Networks", frame, columns)])
+
+
+def _enrichment(results: _slots.Results) -> Section:
+    frame, settings = get.enrichment(results.adata, key=results.key), results.settings("chromosome_enrichment")
+    size = (10, max(3, 1.2 + 0.2 * min(frame["network"].nunique(), 25)))
+    picture = draw(results, pl.enrichment, size, "Chromosome enrichment", "Where the genes of each network crowd.")
+    columns = "network Chromosome n_genes observed expected qvalue copy_number_r verdict"
+    enriched = table("enrichment", "Enriched chromosomes", frame[frame["qvalue"] <= settings["alpha"]], columns)
+    text = f"Evidence of copy number: {settings['evidence_used']}."
+    return Section("enrichment", "Enrichment", text, [picture], [enriched])
+
+
+# For each step: the getter that refuses a result made from other rows, and the section.
+_OPTIONAL: dict[str, tuple[Callable[..., object], Callable[[_slots.Results], Section]]] = {
+    "common_regions": (get.common_regions, _common_regions),
+    "candidate_genes": (get.candidate_genes, _candidate_genes),
+    "compare_dna": (get.concordance, _concordance),
+    "find_clones": (get.clones, _clones),
+    "relevance_networks": (get.networks, _networks),
+    "chromosome_enrichment": (get.enrichment, _enrichment),
+}
