@@ -13,6 +13,7 @@ import vcgh_tl as vc
 ROOT = Path(vc.__file__).parent
 LAYERS = [
     {"__main__", "__init__"},
+    {"_cli"},
     {"io", "datasets"},
     {"_report"},
     {"pl"},

@@ -1,23 +1,30 @@
-"""The command line."""
+"""The entry point of `vcgh-tl` and `python -m vcgh_tl`."""
 
-import argparse
-from pathlib import Path
+import sys
+from collections.abc import Sequence
 
-from . import datasets, get, pl, tl
+from ._cli._arguments import in_command_terms, parse
 
 
-def main() -> None:
-    """Run the main job on the bundled cohort."""
-    parser = argparse.ArgumentParser(prog="vcgh-tl")
-    parser.add_argument("command", choices=["demo"])
-    parser.add_argument("--out", type=Path, required=True)
-    out = parser.parse_args().out
-    adata = datasets.endometrial()
-    tl.call_regions(adata, reference_key="tissue", reference_cat="normal")
-    out.mkdir(parents=True, exist_ok=True)
-    get.regions(adata).to_csv(out / "regions.tsv", sep="\t", index=False)
-    pl.heatmap(adata, groupby="subtype").figure.savefig(out / "heatmap.png", dpi=150)  # type: ignore[union-attr]
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    arguments = parse(argv)
+    try:
+        # Only now, so that --help and wrong arguments do not wait for numba.
+        from ._cli._run import run
+
+        run(arguments)
+    except (ValueError, KeyError, OSError, MemoryError) as error:
+        if arguments.verbose:
+            raise
+        message = error.args[0] if isinstance(error, KeyError) and error.args else str(error) or "Out of memory."
+        print(f"vcgh-tl: error: {in_command_terms(str(message))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("vcgh-tl: interrupted", file=sys.stderr)
+        return 130
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

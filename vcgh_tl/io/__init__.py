@@ -1,5 +1,21 @@
-"""Reading files."""
+"""Reading and writing files."""
 
+from ._gct import read_gct
+from ._geo import read_geo
 from ._seg import read_seg
+from ._table import read_table
+from ._write_report import write_report
+from ._write_tables import write_tables
+from ._write_tracks import write_bed, write_bedgraph, write_seg
 
-__all__ = ["read_seg"]
+__all__ = [
+    "read_gct",
+    "read_geo",
+    "read_seg",
+    "read_table",
+    "write_bed",
+    "write_bedgraph",
+    "write_report",
+    "write_seg",
+    "write_tables",
+]

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 @contextmanager
 def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which replaces `path` only if the block succeeds."""
-    target = Path(path)
+    target = Path(path).expanduser()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {target}: the folder {target.parent} does not exist. Create it first.")
     # A folder keeps the file's own name, which writers read the format from, and its usual permissions.

@@ -9,10 +9,9 @@ import pandas as pd
 
 from .. import _genome
 from .._logging import logger
-from ._text import Layout, find_layout, is_number, read_table
+from ._text import Layout, find_layout, is_number, parse_numbers, read_table
 
 _PLACE = ["sample", "Chromosome", "Start", "End"]
-_MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 _NO_RATIO = re.compile(r"mark|probe|copy.?n|copies|(^|[\W_])t?cn$|^[pq].?val|^num", re.IGNORECASE)
 
 
@@ -157,25 +156,15 @@ def _report(lines: pd.Index, layout: Layout, what: str) -> None:
         logger.warning(f"{len(lines):,} rows of {layout.path.name} {what}: lines {lines[:10].tolist()}")
 
 
-def _parse(cells: pd.Series, layout: Layout) -> tuple[pd.Series, pd.Series]:
-    """The cells as numbers, and which of them hold something else."""
-    text = cells.astype(str).str.replace("\N{MINUS SIGN}", "-")
-    if layout.decimal == ",":
-        # Beside decimal commas a point may mark thousands, so it must not parse.
-        text = text.str.replace(".", "?").str.replace(",", ".")
-    numbers = pd.to_numeric(text.astype(object), errors="coerce")
-    return numbers, numbers.isna() & ~cells.astype(str).str.lower().isin(_MISSING)
-
-
 def _numbers(cells: pd.Series, layout: Layout) -> pd.Series:
-    numbers, wrong = _parse(cells, layout)
+    numbers, wrong = parse_numbers(cells, layout)
     fix = f"Write a number such as 0{layout.decimal}25, with no thousands separators, or NA."
     _refuse(wrong, cells, layout, f"in column {cells.name!r}. {fix}")
     return numbers.astype(float)
 
 
 def _inferred(cells: pd.Series, layout: Layout) -> pd.Series:
-    numbers, wrong = _parse(cells, layout)
+    numbers, wrong = parse_numbers(cells, layout)
     return cells if wrong.any() else numbers
 
 
@@ -185,7 +174,7 @@ def _positions(cells: pd.Series, layout: Layout) -> pd.Series:
     # 750.000 and a spreadsheet's rounded 1.23E+08 would parse, but not as what was meant. R's 1e+05 is exact.
     doubtful = text.str.fullmatch(r"\d{1,3}[.,]\d{3}|\d[.,]\d{1,5}E\+\d+")
     _refuse(doubtful, cells, layout, f"which may be rounded or hold a thousands separator. {fix}")
-    numbers, wrong = _parse(cells, layout)
+    numbers, wrong = parse_numbers(cells, layout)
     wrong |= numbers.notna() & ~(numbers.between(0, 2**53) & (numbers == np.floor(numbers)))
     _refuse(wrong, cells, layout, f"in column {cells.name!r}. {fix}")
     return numbers.astype(float)

@@ -15,6 +15,7 @@ from typing import TextIO
 
 import pandas as pd
 
+MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 _LINES = 60
 _CELLS = 30  # of each line, so that a wide table costs no more than a narrow one
 _DELIMITERS = "\t;,"  # the first wins a tie, as commas also occur inside numbers
@@ -47,7 +48,8 @@ def is_number(cell: str) -> bool:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[TextIO]:
+def open_text(path: Path) -> Iterator[TextIO]:
+    """Open a file, turning what goes wrong while it is parsed into a ValueError."""
     try:
         with (gzip.open if path.suffix.lower() in (".gz", ".bgz") else open)(path, "rt", encoding="utf-8-sig") as file:
             yield file
@@ -103,11 +105,14 @@ def _decimal(rows: Rows, delimiter: str, name: str) -> str:
     return usual
 
 
-def find_layout(path: str | PathLike[str]) -> Layout:
-    """The delimiter, the decimal mark and the start of the table, from a file's first lines."""
+def find_layout(path: str | PathLike[str], *, skip: int = 0, exact: bool = False) -> Layout:
+    """The delimiter, the decimal mark and the start of the table, from a file's first lines after `skip`.
+
+    With `exact`, the first of those lines that is not empty is the header.
+    """
     path = Path(path).expanduser()
-    with _open(path) as file:
-        filled = ((n, line) for n, line in enumerate(file, start=1) if line.strip())
+    with open_text(path) as file:
+        filled = ((n, line) for n, line in enumerate(file, start=1) if n > skip and line.strip())
         lines: dict[int, str] = {}
         for n, line in filled:
             lines[n] = line
@@ -118,7 +123,7 @@ def find_layout(path: str | PathLike[str]) -> Layout:
         delimiter = max(_DELIMITERS, key=lambda mark: _score(lines, mark))
         rows = _split(lines, delimiter)
     width = _usual_width(rows)
-    if not width or (first := _first_line(rows, width)) is None:
+    if not width or (first := min(rows) if exact else _first_line(rows, width)) is None:
         raise ValueError(f"{path.name} starts with no table. Separate its columns with tabs, commas or semicolons.")
     header, below = [cell.strip() for cell in rows[first]], [row for n, row in rows.items() if n > first]
     if len(header) < width:
@@ -143,24 +148,29 @@ def _score(lines: dict[int, str], delimiter: str) -> int:
     return max((n + min(tally[count - 1], 1) for count, n in tally.items()), default=0)
 
 
-def read_table(layout: Layout, *, header: bool = True, text: Iterable[int] = (0,)) -> pd.DataFrame:
+def read_table(
+    layout: Layout, *, header: bool = True, text: Iterable[int] = (0,), skip: int = 0, n_rows: int | None = None
+) -> pd.DataFrame:
     """The rows that are not empty, labelled by line, with the columns numbered as in `layout.first_row`.
 
     The columns in `text` are stripped and otherwise kept as written, "001" and "NA" too. pandas infers the others.
+    `skip` lines below the header are passed over, and `n_rows` lines are read.
     """
-    text, above = list(text), layout.first_line - 1 + header
-    with _open(layout.path) as file:
+    text, above = list(text), layout.first_line - 1 + header + skip
+    with open_text(layout.path) as file:
         table = pd.read_csv(
             file,
             sep=layout.delimiter,
             decimal=layout.decimal,
             skiprows=above,
+            nrows=n_rows,
             names=range(len(layout.first_row)),
             index_col=False,
             # The space, stripped below, stops pandas 3 from reading a converted "NA" as missing.
             converters=dict.fromkeys(text, lambda cell: f" {cell}"),
             skipinitialspace=True,
             skip_blank_lines=False,  # so that rows keep their line numbers
+            low_memory=False,  # one type for each column, however long
         )
     for column in text:
         table[column] = table[column].astype(str).str.strip()
@@ -170,3 +180,14 @@ def read_table(layout: Layout, *, header: bool = True, text: Iterable[int] = (0,
     if not unnamed.any():
         return table
     return table.drop(index=table.index[unnamed][table[unnamed].drop(columns=text).isna().all(axis=1)])
+
+
+def parse_numbers(cells: pd.Series, layout: Layout) -> tuple[pd.Series, pd.Series]:
+    """The cells as numbers, and which of them hold something else."""
+    written = cells.astype(object).where(cells.notna(), "").astype(str).str.strip()
+    text = written.str.replace("\N{MINUS SIGN}", "-")
+    if layout.decimal == ",":
+        # Beside decimal commas a point may mark thousands, so it must not parse.
+        text = text.str.replace(".", "?").str.replace(",", ".")
+    numbers = pd.to_numeric(text.astype(object), errors="coerce")
+    return numbers, numbers.isna() & ~written.str.lower().isin(MISSING)

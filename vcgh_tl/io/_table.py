@@ -1,0 +1,195 @@
+"""Expression tables."""
+
+import re
+from collections.abc import Sequence
+from os import PathLike
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .. import _genome
+from .._options import as_list, check_choice
+from . import _text
+from ._excel import as_text_file
+from ._matrix import split, to_anndata, whole_rows
+from ._platform import name_probes, read_platform
+from ._sample_sheet import add_samples
+from ._text import Layout
+
+# These are matched against headings with all but their letters and digits taken out.
+_GENE = (
+    r"(hugo|hgnc|mgi|entrez|ensembl|ncbi|external|refseq|uniprot|probe(set)?|feature|transcript|gene|locus)"
+    r"(gene)?(stable)?(ids?|symbols?|names?)?|symbols?|idref"
+)
+_ABOUT_GENES = re.compile(
+    rf"{_GENE}|id|name|description|(gene|bio|genebio)type|strand|cytoband|band|gc(content|percent)?"
+    r"|chr(om(osome)?)?(name|scaffoldname)?|seqnames?|(gene|chrom|tx)?(start|end|stop)(pos(ition)?|bp)?|pos(ition)?"
+    r"|(gene|eff(ective)?|transcript|exon)?(length|width)|gweight|(grand)?total|sum|mean|average|basemean"
+)
+_SAMPLE = r"(sample|cell|cellline|patient|case|subject|model|barcode)s?(id|name|barcode)?"
+_ABOUT_SAMPLES = re.compile(rf"{_SAMPLE}|age|sex|batch|purity|stage|grade|group|class|label|cluster|replicate|total")
+_TRIED = 300  # names on each side that are looked up
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    genes: Literal["auto", "rows", "columns"] = "auto",
+    samples: str | PathLike[str] | pd.DataFrame | None = None,
+    platform: str | PathLike[str] | None = None,
+    annotations: Sequence[str] = (),
+    sheet: str | None = None,
+) -> AnnData:
+    r"""Read expression from a CSV, TSV or Excel table.
+
+    The first column names the rows, and the header names the columns. Columns of text are annotations, and so are
+    those with headings such as `Entrez_Gene_Id`, `start` and `Length`.
+
+    Parameters
+    ----------
+    path
+        An `.xlsx` workbook, or UTF-8 text separated by tabs, commas or semicolons, which is read through gzip if its
+        name ends in `.gz`. Decimal commas, title lines, empty rows and R's header that is one field short are allowed.
+    genes
+        Whether the genes are the file's `"rows"` or `"columns"`. `"auto"` looks the identifiers up.
+    samples
+        A sample sheet, whose columns are added to `obs`: a file of the same kinds, or a DataFrame. Any one of its
+        columns holds the samples' names.
+    platform
+        A GEO platform table or a `.chip` file that names the genes of the probes, as for :func:`read_geo`.
+    annotations
+        The headings of further columns of numbers that are not expression.
+    sheet
+        The sheet of a workbook. By default the first.
+
+    Returns
+    -------
+    AnnData
+        Samples x genes, as float32 with NaN for missing values. Names are kept as written, but a gene's repeats are
+        numbered (`TP53`, `TP53-1`). Annotations are in `var`, or in `obs` if the genes were columns.
+
+    Raises
+    ------
+    ValueError
+        If the file is ambiguous or holds a wrong value. The message names the line and the fix.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import vcgh_tl as vc
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "expression.csv")
+    ...     _ = path.write_text("gene;entrez;001;002\nTP53;7157;5,5;6\nMYC;4609;8;9,25\n")
+    ...     adata = vc.io.read_table(path)
+    >>> adata.to_df()
+         TP53   MYC
+    001   5.5  8.00
+    002   6.0  9.25
+    """
+    check_choice("genes", genes, ["auto", "rows", "columns"])
+    probes = None if platform is None else read_platform(platform)
+    with as_text_file(path, sheet) as text:
+        layout = _text.find_layout(text)
+        header, asked = layout.first_row, set(as_list(annotations))
+        if unknown := asked - set(header):
+            raise ValueError(f"{text.name} has no columns {sorted(unknown)}. Its header starts {header[:10]}.")
+        bare = [re.sub(r"[\W_]", "", name).lower() for name in header]
+        _check_header(layout)
+        about_genes = [i for i, name in enumerate(bare) if _ABOUT_GENES.fullmatch(name)]
+        about_samples = [i for i, name in enumerate(bare) if _ABOUT_SAMPLES.fullmatch(name)]
+        given = [i for i, name in enumerate(header) if name in asked]
+        table = _text.read_table(layout, text={0, 1, *about_genes, *about_samples, *given} & set(range(len(header))))
+        table = whole_rows(table, layout)
+    name = int(_counts_rows(table, layout))
+    if genes == "auto":
+        genes = _orientation(table, layout, name, about_genes, probes)
+    notes = [i for i in (about_genes if genes == "rows" else about_samples) + given if i > name]
+    matrix = split(table, layout, notes, find_notes=True, name=name)
+    if genes == "rows" and {"Chr", "Start", "End", "Strand", "Length"} <= set(header):
+        matrix = matrix._replace(notes=_spans_of_exons(matrix.notes))
+    adata = to_anndata(matrix, layout, genes_in_rows=genes == "rows")
+    if probes is not None and platform is not None:
+        name_probes(adata, probes, platform)
+    if samples is not None:
+        add_samples(adata, samples)
+    return adata
+
+
+def _check_header(layout: Layout) -> None:
+    first, *rest = layout.first_row
+    if len([name for name in rest if name]) < 1:
+        raise layout.error(layout.first_line, first, "and no other heading. Name every column.")
+    # Samples may be numbered, and genes go by Entrez IDs, so numbers alone prove nothing.
+    if first and all(_text.is_number(name) or name in ("", "NA") for name in rest):
+        heading = re.fullmatch(f"{_GENE}|{_SAMPLE}|id|name", re.sub(r"[\W_]", "", first).lower())
+        if not heading and (not all(map(str.isdecimal, rest)) or _share_of_genes([first], None)):
+            raise layout.error(layout.first_line, [first, *rest[:3]], "which looks like values. Add a header line.")
+
+
+def _counts_rows(table: pd.DataFrame, layout: Layout) -> bool:
+    """Whether the first column is the row numbers that R and pandas write before the names."""
+    if layout.first_row[0] or table.shape[1] < 3 or not all(map(str.isdecimal, table[0])):
+        return False
+    named = re.fullmatch(f"{_GENE}|{_SAMPLE}|id|name", re.sub(r"[\W_]", "", layout.first_row[1]).lower())
+    in_sequence = table[0].tolist() in ([str(n + first) for n in range(len(table))] for first in (0, 1))
+    return in_sequence and bool(named or _text.parse_numbers(table[1], layout)[1].all())
+
+
+def _share_of_genes(names: list[str], probes: pd.DataFrame | None) -> float:
+    names = names[:: len(names) // _TRIED + 1]
+    if not names:
+        return 0.0
+    if probes is not None:
+        return float(pd.Index(names).isin(probes.index).mean())
+    # The human table serves for other mammals too, as it ignores case.
+    known = _genome.match_genes(names, "GRCh38") >= 0
+    known |= [bool(re.match(r"ENS[A-Z]*[GT]\d{6}|FBgn\d|WBGene\d|ILMN_\d|A_\d\d_P|.*_at$", name)) for name in names]
+    return float(np.mean(known))
+
+
+def _orientation(
+    table: pd.DataFrame, layout: Layout, name: int, about_genes: list[int], probes: pd.DataFrame | None
+) -> Literal["rows", "columns"]:
+    heading = re.sub(r"[\W_]", "", layout.first_row[name]).lower()
+    rows = table[name].tolist()
+    columns = [label for i, label in enumerate(layout.first_row) if i > name and i not in about_genes]
+    down, across = _share_of_genes(rows, probes), _share_of_genes(columns, probes)
+    # Sample names such as S1, T2 and 1017 are genes' names too, so a side must win by its number of genes as well.
+    n_down, n_across = down * len(rows), across * len(columns)
+    if down >= 0.2 and ((down > 2 * across and n_down >= n_across) or n_down > 5 * n_across):
+        return "rows"
+    if down < 0.2 <= across and n_across >= max(20, 0.1 * len(rows)):
+        return "columns"
+    if re.fullmatch(_GENE, heading):
+        return "rows"
+    if re.fullmatch(_SAMPLE, heading):
+        return "columns"
+    if any(re.fullmatch(_GENE, re.sub(r"[\W_]", "", layout.first_row[i]).lower()) for i in about_genes):
+        return "rows"
+    if across >= 0.5 and (across > 2 * down or n_across > 5 * n_down) and len(rows) < 100 * len(columns):
+        return "columns"
+    if down >= 0.5 and down > 2 * across:
+        return "rows"
+    raise layout.error(
+        layout.first_line,
+        columns[:3],
+        f"above rows named {rows[:3]}, and it is not evident which are the genes. Say so with genes='rows' or "
+        "genes='columns'.",
+    )
+
+
+def _spans_of_exons(notes: pd.DataFrame) -> pd.DataFrame:
+    """Each gene's 0-based span on its first chromosome, from the 1-based exons that featureCounts lists."""
+    spans = []
+    for cells in notes.loc[:, ~notes.columns.duplicated()].reindex(columns=["Chr", "Start", "End", "Strand"]).values:
+        chromosomes, starts, ends, strands = (str(cell).split(";") for cell in cells)
+        exons = [
+            (int(start) - 1, int(end))
+            for chromosome, start, end in zip(chromosomes, starts, ends, strict=False)
+            if chromosome == chromosomes[0] and start.isdecimal() and end.isdecimal()
+        ]
+        limits = (str(max(0, min(exons)[0])), str(max(end for _, end in exons))) if exons else (starts[0], ends[0])
+        spans.append((chromosomes[0], *limits, strands[0]))
+    return notes.assign(**pd.DataFrame(spans, notes.index, ["Chr", "Start", "End", "Strand"]))

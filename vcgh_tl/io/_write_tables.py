@@ -1,0 +1,136 @@
+"""The results as tab-separated tables."""
+
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .. import _slots, get
+from ..get._groups import group_rows
+from ._atomic import replacing
+from ._write_tracks import units
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+def _samples(adata: AnnData, key: str) -> pd.DataFrame:
+    results = _slots.Results(adata, key)
+    if not results.is_cells:
+        return _with_index(adata.obs, "sample")
+    rows = units(results)
+    table = results["groups"].loc[rows.index].assign(n_cells=np.unique(group_rows(results), return_counts=True)[1])
+    if "fraction_altered" in results:
+        table["fraction_altered"] = results["fraction_altered"].to_numpy()[rows.to_numpy()]
+    return _with_index(table, "sample")
+
+
+def _regions(adata: AnnData, key: str) -> pd.DataFrame:
+    return get.regions(adata, by="group" if _slots.Results(adata, key).is_cells else "sample", key=key)
+
+
+def _arms(adata: AnnData, key: str) -> pd.DataFrame:
+    rows = units(_slots.Results(adata, key))
+    return _with_index(get.arms(adata, key=key).iloc[rows.to_numpy()].set_axis(rows.index), "sample")
+
+
+def _with_index(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    # Beside a column of that name, the index takes another.
+    return table.reset_index(names=f"{name}_name" if name in table else name, allow_duplicates=True)
+
+
+def _getter(function: Callable[..., pd.DataFrame], index: str = "", **options: Any) -> Callable[..., pd.DataFrame]:
+    def table_of(adata: AnnData, key: str) -> pd.DataFrame:
+        table = function(adata, key=key, **options)
+        return _with_index(table, name) if (name := index or table.index.name) else table
+
+    return table_of
+
+
+# A file's name -> the stored result that it needs, and what makes it.
+TABLES: dict[str, tuple[str, Callable[..., pd.DataFrame]]] = {
+    "samples.tsv": ("groups", _samples),
+    "genes.tsv": ("genes", _getter(get.genes, "gene")),
+    "arms.tsv": ("log2", _arms),
+    "regions.tsv": ("regions", _regions),
+    "common_regions.tsv": ("common_regions", _getter(get.common_regions)),
+    "candidate_genes.tsv": ("candidates", _getter(get.candidate_genes)),
+    "clones.tsv": ("clones", _getter(get.clones)),
+    "clone_differences.tsv": ("clones", _getter(get.clones, kind="differences")),
+    "concordance.tsv": ("concordance", _getter(get.concordance)),
+    "concordance_overall.tsv": ("concordance", _getter(get.concordance, by="overall")),
+    "concordance_by_size.tsv": ("concordance", _getter(get.concordance, by="size")),
+    "concordance_regions.tsv": ("concordance", _getter(get.concordance, by="region")),
+    "dosage.tsv": ("dosage", _getter(get.dosage, "gene")),
+    "edges.tsv": ("mi", _getter(get.edges)),
+    "networks.tsv": ("networks", _getter(get.networks)),
+    "enrichment.tsv": ("enrichment", _getter(get.enrichment)),
+    "arm_enrichment.tsv": ("arm_enrichment", _getter(get.enrichment, by="arm")),
+    "explained.tsv": ("verdicts", _getter(get.explained)),
+}
+
+
+def write_tables(adata: AnnData, folder: str | PathLike[str], *, key: str = "vcgh") -> list[Path]:
+    """Write every table that the analysis has, as tab-separated UTF-8 files.
+
+    They are those of :mod:`vcgh_tl.get`, with 0-based, half-open coordinates, and `samples.tsv`, which is `obs`. Cells
+    are listed by group. Text that a spreadsheet would run as a formula gets a leading apostrophe (`'=1+1`); all other
+    text, such as `001`, is written as it is. Lists are joined by commas.
+
+    Parameters
+    ----------
+    adata
+        Data with results.
+    folder
+        Where to write. It is made if need be. No file in it is replaced until all tables have been written.
+    key
+        The name of the analysis.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import vcgh_tl as vc
+    >>> adata = vc.datasets.endometrial()
+    >>> vc.tl.call_regions(adata)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [path.name for path in vc.io.write_tables(adata, folder)]
+    ['samples.tsv', 'genes.tsv', 'arms.tsv', 'regions.tsv']
+    """
+    results, folder = _slots.Results(adata, key), Path(folder).expanduser()
+    tables = {folder / name: make(adata, key) for name, (needs, make) in TABLES.items() if needs in results}
+    if not tables:
+        raise KeyError(
+            f"There are no tables under key={key!r}. Run `tl.call_regions` or `tl.relevance_networks` first."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        for path, table in tables.items():
+            _inert(table).to_csv(stack.enter_context(replacing(path)), sep="\t", index=False, lineterminator="\n")
+    return list(tables)
+
+
+def _inert(table: pd.DataFrame) -> pd.DataFrame:
+    columns = [
+        column if pd.api.types.is_numeric_dtype(column) else column.astype(object).map(_cell)
+        for _, column in table.items()
+    ]
+    return pd.concat(columns, axis=1).set_axis([_cell(name) for name in table.columns], axis=1)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | tuple | np.ndarray):
+        value = ", ".join(map(str, value))
+    if not isinstance(value, str):
+        return value
+    # What follows a tab or line break would start a cell of its own where quotes are ignored.
+    return re.sub(r"[\t\r\n]", " ", f"'{value}" if _FORMULA.match(value) else value)
