@@ -51,6 +51,14 @@ class Pools:
             centres.append(found[sizes >= min(_FEWEST_CELLS, sizes.max())])
         return cls(np.vstack(centres), np.repeat(np.unique(strata), [len(found) for found in centres]))
 
+    def with_rare(self, scores: Array, strata: Array, kinds: Array) -> "Pools":
+        """These pools, and one for each known kind of cell (from 0) that is lost among unknown cells."""
+        pool = self.assign(scores, strata)
+        is_lost = (np.bincount(pool, kinds >= 0) < np.bincount(pool) / 3)[pool]
+        rare = [cells for kind in range(kinds.max() + 1) if is_lost[cells := kinds == kind].mean() > 0.5]
+        centres = np.vstack([self.centres, *(scores[cells].mean(axis=0) for cells in rare)])
+        return Pools(centres, np.array([*self.strata, *(strata[cells][0] for cells in rare)]))
+
     def assign(self, scores: Array, strata: Array) -> Array:
         """The nearest pool of each cell's stratum, or of any if that has none."""
         closeness = products(scores, self.centres) - 0.5 * (self.centres**2).sum(axis=1)

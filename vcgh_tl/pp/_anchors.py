@@ -1,4 +1,4 @@
-"""Which pools of cells show the neutral level."""
+"""Which cells show the neutral level."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,9 @@ from .._core.cell_features import row_totals
 from .._core.kernels import Array
 from .._logging import logger
 
-_MARKED = 0.3  # about the share of a lineage's markers that are fully on
+_MARKED = 0.45  # about the share of a lineage's markers that are fully on; leaks and most doublets show less
+_FEWEST_MARKERS = 6
+_FEWEST_CELLS = 4
 _FLAT = 0.1  # of the genome may differ between two normal cell types
 
 
@@ -24,33 +26,27 @@ def strata(adata: AnnData, batch_key: str | None, is_reference: Array) -> Array:
     return 2 * (labels.reorder_categories(sorted(labels.categories)).codes.astype(np.int32) + 1) + is_reference
 
 
-def marked_pools(var: pd.DataFrame, genome: str, cells: sparse.csr_array, pool: Array, unit: float) -> dict[str, Array]:
-    """For each normal lineage that is present, the pools whose typical cell shows its markers."""
+def marked_cells(var: pd.DataFrame, genome: str, cells: sparse.csr_array, unit: float) -> pd.Categorical:
+    """The normal lineage whose markers each cell shows, if any and if a few cells do."""
     markers = _genome.marker_columns(var, genome)
     levels = np.nan_to_num(cells[:, np.concatenate(markers)].toarray()) / (unit * row_totals(cells))[:, None]
-    found = {}
-    for lineage, own in zip(
-        _genome.LINEAGES, np.split(levels, np.cumsum(list(map(len, markers))), axis=1), strict=False
-    ):
-        if own.shape[1] >= 3:
-            # By the median cell, so that neither a few strays nor molecules that leak from them can mark a pool.
-            shown = pd.Series(np.minimum(own, 1).mean(axis=1)).groupby(pool).median().to_numpy()
-            if (marked := shown >= max(_MARKED, shown.max() / 2)).any():
-                found[lineage] = marked
-    return found
+    parts = np.split(np.minimum(levels, 1), np.cumsum([len(columns) for columns in markers])[:-1], axis=1)
+    shown = np.stack([part.sum(axis=1) / max(part.shape[1], _FEWEST_MARKERS) for part in parts], axis=1)
+    codes = np.where(shown.max(axis=1) >= _MARKED, shown.argmax(axis=1), -1)
+    codes[np.bincount(codes + 1)[codes + 1] < _FEWEST_CELLS] = -1
+    lineages = pd.Categorical.from_codes(codes, list(_genome.LINEAGES)).remove_unused_categories()
+    # Many tumours make a fibroblast's markers, so those count only beside another lineage.
+    return lineages.remove_categories("fibroblast") if list(lineages.categories) == ["fibroblast"] else lineages
 
 
-def agreeing(candidates: dict[str, Array], altered_against: Callable[[Array], Array]) -> Array:
-    """The marked pools that agree in copy number. A tumour can bear the markers of a lineage, but hardly of two."""
-    marked, best, most = np.any(list(candidates.values()), axis=0), next(iter(candidates.values())), 0
-    for trusted in list(candidates.values())[:2] if len(candidates) > 1 else []:
-        flat = marked & (altered_against(trusted) < _FLAT)
-        if (n_lineages := sum((flat & pools).any() for pools in candidates.values())) > most:
-            best, most = flat, n_lineages
-        if most > 1:
+def agreeing(lineages: pd.Index, altered_against: Callable[[Array], Array]) -> Array:
+    """Which lineages agree in copy number. A tumour can bear the markers of one, but hardly of two."""
+    best = np.arange(len(lineages)) == 0
+    for trusted in range(min(len(lineages) - 1, 2)):
+        if (flat := altered_against(np.arange(len(lineages)) == trusted) < _FLAT).sum() > 1:
+            best = flat
             break
-    names = [lineage for lineage, pools in candidates.items() if (best & pools).any()]
-    logger.info(f"With no reference given, taking cells with {', '.join(names)} markers as normal.")
+    logger.info(f"With no reference given, taking cells with {', '.join(lineages[best])} markers as normal.")
     return best
 
 

@@ -27,6 +27,7 @@ _GROUP_CELLS = 20_000  # read for the user's groups, in all
 _LOCI = 200
 _LOCUS_GENES = 10  # at least
 _EXPRESSED = 0.05  # units
+_REFERENCE_SHARE = 0.3  # of the pools
 _CAP = 10  # times a gene's usual level
 
 
@@ -51,8 +52,8 @@ def cell_ratios(
     """Each cell's ratios by locus, and those of its group by gene."""
     is_reference = _rows.reference_mask(adata, settings["reference_key"], settings["reference_cat"])
     strata = _anchors.strata(adata, settings["batch_key"], is_reference)
-    sample = _Sample(adata.var, cohort, chosen, is_reference, strata, np.random.default_rng(settings["rng"]))
-    pooled, anchor = sample.correct(genome, neutral)
+    sample = _Sample(adata.var, genome, cohort, chosen, is_reference, strata, np.random.default_rng(settings["rng"]))
+    pooled, anchor = sample.correct(neutral)
     references = is_reference[sample.rows]
     model, ratios = cell_model.fit(
         sample.loci, sample.pool, sample.pools, references, pooled, sample.locus_edges, sample.shares_of
@@ -123,13 +124,14 @@ class _Sample:
     def __init__(
         self,
         var: pd.DataFrame,
+        genome: str,
         cohort: Cohort,
         chosen: Array,
         is_reference: Array,
         strata: Array,
         rng: np.random.Generator,
     ) -> None:
-        self.var, self.cohort = var, cohort
+        self.genome, self.cohort = genome, cohort
         self.rows = _rows.fit_rows(cohort.order, is_reference, int(np.clip(len(strata) // 4, *_FIT_CELLS)))
         self.cells = _linear(_blocks.take_rows(cohort.matrix, self.rows), cohort.scale)
         detected = _blocks.count_detected(self.cells)
@@ -155,6 +157,10 @@ class _Sample:
         self.axes = principal_axes(typing, rng)
         scores, strata = products(typing, self.axes), strata[self.rows]
         pools = Pools.fit(scores, strata, rng)
+        self.lineages = pd.Categorical([None] * len(self.rows))
+        if not is_reference.any() and cohort.profile is None:
+            self.lineages = _anchors.marked_cells(var, genome, self.cells, self.unit)
+            pools = pools.with_rare(scores, strata, self.lineages.codes)
         used, self.pool = np.unique(pools.assign(scores, strata), return_inverse=True)
         self.pools = Pools(pools.centres[used], pools.strata[used])
 
@@ -162,37 +168,45 @@ class _Sample:
         """Labels x genes: the mean shares of these cells, or of others."""
         return self.order.pool(mean_shares(self.cells if cells is None else cells, labels, self.cap))
 
-    def correct(self, genome: str, neutral: list[str] | None) -> tuple[cell_model.PooledGenes, str]:
+    def correct(self, neutral: list[str] | None) -> tuple[cell_model.PooledGenes, str]:
         """Run the bulk correction on the pools. Also says what showed their neutral level."""
         shares, sizes, layout = self.shares_of(self.pool), np.bincount(self.pool), self.order.layout
         usual = shares.mean(axis=0)
         logs = _anchors.without_batch_effects(pooled_ratios(shares, usual, sizes, self.unit), sizes, self.pools.strata)
         level = np.log2(usual + np.float32(1e-3 * self.unit))
         # Programs would be the cell types themselves, and the tumour's would take its copy number with it.
-        context = replace(gene_context(self.order, genome, neutral, level), most_programs=0)
+        context = replace(gene_context(self.order, self.genome, neutral, level), most_programs=0)
 
-        def against(normal: Array | None) -> cell_model.PooledGenes:
-            rows = np.vstack([logs, logs.mean(axis=0) if normal is None else normal], dtype=np.float32)
-            model, ratios = correction.fit(
-                rows, level, (np.arange(len(rows)) == len(logs)) & (normal is not None), context
-            )
-            return cell_model.PooledGenes(shares, ratios[:-1], self.unit, model.genes, layout, model.inflation)
+        def against(normal: Array | None, rows: Array = logs) -> cell_model.PooledGenes:
+            # Copies give the reference its due in each gene's noise, which is how far cell types differ. Among a
+            # tumour's own pools alone that would look small, and the reference would be clipped as an outlier.
+            n, n_copies = len(rows), 1 if normal is None else max(1, int(len(rows) * _REFERENCE_SHARE))
+            rows = np.vstack([rows, *[rows.mean(axis=0) if normal is None else normal] * n_copies], dtype=np.float32)
+            model, ratios = correction.fit(rows, level, (np.arange(len(rows)) >= n) & (normal is not None), context)
+            return cell_model.PooledGenes(shares, ratios[:n], self.unit, model.genes, layout, model.inflation)
 
-        def mean_of(pools: Array) -> Array:
-            # Each cell type has waves of its own, so their mean is a better reference than any one of them.
-            return np.average(logs, axis=0, weights=pools * np.minimum(sizes, 20))
-
-        def altered_against(pools: Array) -> Array:
-            pooled = against(mean_of(pools))
-            return clones.differing(pooled.tracks(pooled.ratios), np.zeros(1), layout)
+        def mean_of(kinds: Array, n_cells: Array) -> Array:
+            # Each cell type has waves of its own, so their mean is a better reference than the commonest of them.
+            mean = np.average(kinds, axis=0, weights=np.minimum(n_cells, 20))
+            return pooled_ratios(mean[None], usual, n_cells.sum(keepdims=True), self.unit)[0]
 
         if self.cohort.profile is not None:
             profile = scales.to_linear(self.cohort.profile, self.cohort.scale)
             outside = self.order.pool(profile[None] / np.nansum(profile))
             return against(pooled_ratios(outside, usual, np.array([np.inf]), self.unit)[0]), "reference"
         if (references := self.pools.strata % 2 == 1).any():
-            return against(mean_of(references)), "reference"
-        if marked := _anchors.marked_pools(self.var, genome, self.cells, self.pool, self.unit):
-            return against(mean_of(_anchors.agreeing(marked, altered_against))), "markers"
-        logger.warning("No reference was given, and no cells have immune or stromal markers. Copy number is relative.")
-        return against(None), "none"
+            return against(mean_of(shares, sizes * references)), "reference"
+        if self.lineages.categories.empty:
+            logger.warning("No reference was given, and no cells have normal markers. Copy number is relative.")
+            return against(None), "none"
+
+        counts = np.bincount(self.lineages.codes + 1)[1:]
+        marked = self.shares_of(self.lineages.codes)
+        rows = np.vstack([pooled_ratios(marked, usual, counts, self.unit), logs])
+
+        def altered_against(trusted: Array) -> Array:
+            pooled = against(mean_of(marked, counts * trusted), rows)
+            return clones.differing(pooled.tracks(pooled.ratios[: len(marked)]), np.zeros(1), layout)
+
+        normal = _anchors.agreeing(self.lineages.categories, altered_against)
+        return against(mean_of(marked, counts * normal)), "markers"
