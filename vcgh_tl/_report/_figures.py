@@ -13,7 +13,7 @@ from ..pl._genome_axis import GenomeAxis
 from ..pl._karyotype import Karyotype
 
 _DPI = 160
-_SHOWN_DPI = 108  # fewer than are drawn, so that dense screens have pixels to spare
+SHOWN_DPI = 108  # fewer than are drawn, so that dense screens have pixels to spare
 
 
 class Picture(NamedTuple):
@@ -39,7 +39,7 @@ def draw(
     plot(results.adata, key=results.key, ax=figure.add_subplot(), **options)
     figure.savefig(file, format="png", dpi=_DPI, bbox_inches="tight", metadata={"Software": None})
     png = file.getvalue()
-    width, height = (round(pixels * _SHOWN_DPI / _DPI) for pixels in struct.unpack(">II", png[16:24]))
+    width, height = (round(pixels * SHOWN_DPI / _DPI) for pixels in struct.unpack(">II", png[16:24]))
     return Picture("data:image/png;base64," + base64.b64encode(png).decode(), width, height, name, caption)
 
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from .. import _slots, get, pl
 from .._logging import logger
 from ..pl._samples import noun, row_noun
-from ._figures import Picture, draw, karyotype_size
+from ._figures import SHOWN_DPI, Picture, draw, karyotype_size
 from ._search import descriptions
 from ._summary import called_regions, quality
 from ._tables import Table, loci, table
 
 _NETWORKS_DRAWN = 3
+_MOST_GROUPS = 40  # in the legend of the heatmap
 
 
 class Section(NamedTuple):
@@ -26,7 +27,7 @@ class Section(NamedTuple):
 
 def sections(results: _slots.Results) -> tuple[list[Section], list[str]]:
     """The sections in order, and the steps that are left out because they were run on other rows."""
-    parts, stale = [_genome(results), _quality(results), _regions(results)], []
+    parts, stale = [_genome(results)], []
     for step, (getter, build) in _OPTIONAL.items():
         if not results.has(step):
             continue
@@ -39,22 +40,18 @@ def sections(results: _slots.Results) -> tuple[list[Section], list[str]]:
             parts.append(Section(step, step.replace("_", " ").capitalize(), text))
         else:
             parts.append(build(results))
-    return parts, stale
+    return [*parts, _quality(results), _regions(results)], stale
 
 
 def _genome(results: _slots.Results) -> Section:
     n, unit = results.adata.n_obs, noun(results)
-    caption = f"Log2 ratios along the genome, a row for each {row_noun(results)}. Red is gain and blue is loss."
-    groupby = None
-    if (
-        results.is_cells
-        and (column := f"{results.key}_group") in results.adata.obs
-        and results["group"].nunique() <= 40
-    ):
-        groupby = column
+    caption = f"A row for each {row_noun(results)}. Red is gain and blue is loss."
+    kind = None if "log2" in results else "state"  # the user's own calls come without ratios
+    groupby = results["group"].name if results.is_cells and results["group"].nunique() <= _MOST_GROUPS else None
     size = (10, max(2.2, 1.5 + 0.14 * n) if n <= 50 else 6)
-    pictures = [draw(results, pl.heatmap, size, "Genome heatmap", caption, groupby=groupby)]
-    caption = f"The share of {unit}s with a gain (upwards) or a loss (downwards). References do not count."
+    pictures = [draw(results, pl.heatmap, size, "Genome heatmap", caption, kind=kind, groupby=groupby)]
+    uncounted = "Normal cells" if results.is_cells else "References"
+    caption = f"The share of {unit}s with a gain (upwards) or a loss (downwards). {uncounted} do not count."
     pictures.append(draw(results, pl.frequency, (10, 5 if "common_regions" in results else 3.4), "Frequency", caption))
     caption = "The LOD score of loss, left of each chromosome, and that of gain, right of it."
     pictures.append(draw(results, pl.ideogram, karyotype_size(results), "Ideograms", caption))
@@ -63,10 +60,10 @@ def _genome(results: _slots.Results) -> Section:
 
 def _quality(results: _slots.Results) -> Section:
     frame, unit = quality(results), noun(results)
-    text = f"A {unit} with far more regions than the others deserves a second look."
+    text = f"How much of each {unit} is altered. Genes altered is the share of the scanned genes in a called region."
     if "noise" in frame:
         text += " Noise is the robust standard deviation of log2 ratios, from the steps between neighbouring genes."
-    columns = f"{unit} role n_rows n_cells aneuploid noise missing altered n_gains n_losses"
+    columns = f"{unit} role clone n_rows n_cells aneuploid noise missing altered n_gains n_losses"
     return Section("quality", "Quality", text, tables=[table("quality", f"{unit.title()}s", frame, columns)])
 
 
@@ -90,12 +87,12 @@ def _common_regions(results: _slots.Results) -> Section:
 
 
 def _candidate_genes(results: _slots.Results) -> Section:
-    frame = get.candidate_genes(results.adata, key=results.key)
+    frame = get.candidate_genes(results.adata, key=results.key).sort_values(["rank", "region"])
     frame = frame.assign(description=descriptions(frame["symbol"], results.genome))
     columns = "region state rank symbol description cytoband log2_change dosage_r qvalue"
     text = (
-        "The genes of each common region, ranked. The change is that of carriers against the others. The regions were "
-        "found from the same expression, so this ranks genes and does not prove that any of them drives the tumour."
+        "The genes of each common region, best first. The change is that of carriers against the others. The regions "
+        "were found from the same expression, so a high rank does not prove that a gene drives the tumour."
     )
     return Section("candidates", "Candidate genes", text, tables=[table("candidates", "Genes", frame, columns)])
 
@@ -141,9 +138,11 @@ def _networks(results: _slots.Results) -> Section:
     drawn = (
         frame.sort_values("verdict", key=lambda v: v != "aneuploidy", kind="stable") if "verdict" in frame else frame
     )
-    for name in drawn["network"].head(_NETWORKS_DRAWN):
+    for name, n_genes in drawn[["network", "n_genes"]].head(_NETWORKS_DRAWN).itertuples(index=False):
+        size = (5, 3.8) if n_genes <= 20 else (9, 6)
         caption = "Genes are coloured by chromosome."
-        pictures.append(draw(results, pl.network, (5, 3.8), f"Network {name}", caption, network=name))
+        pictures.append(draw(results, pl.network, size, f"Network {name}", caption, network=name))
+    pictures.sort(key=lambda picture: picture.width > 7 * SHOWN_DPI)  # small ones together, side by side
     frame = frame.assign(genes=[", ".join(map(str, genes)) for genes in frame["genes"]])
     columns = "network n_genes n_edges Chromosome qvalue copy_number_r verdict genes"
     text = "Genes whose calls move together across the cohort."

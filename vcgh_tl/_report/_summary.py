@@ -28,6 +28,8 @@ def quality(results: _slots.Results) -> pd.DataFrame:
     if noun(results) == "group":
         table["n_cells" if row_noun(results) == "cell" else "n_rows"] = members.size()
     table[noun(results)] = group_names(results)[table.index]
+    if "clone" in results:
+        table["clone"] = results["clone"].astype(object).groupby(group_rows(results)).agg(_commonest)
     roles = np.select([~groups["callable"], groups["reference"]], ["not callable", "reference"], "tested")
     table["role"] = roles[table.index]
     owners = groups.index.get_indexer(regions["group"])
@@ -35,6 +37,10 @@ def quality(results: _slots.Results) -> pd.DataFrame:
         counts = np.bincount(owners[regions["state"] == state], minlength=len(groups))
         table[column] = np.where(groups["callable"], counts, np.nan)[table.index]
     return table
+
+
+def _commonest(labels: pd.Series) -> str:
+    return str(next(iter(labels.mode()), ""))
 
 
 def _noise(results: _slots.Results) -> pd.DataFrame:

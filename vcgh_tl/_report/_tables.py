@@ -1,5 +1,6 @@
 """DataFrames in the form that `tables.js` reads."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +60,8 @@ _COLUMNS = {
     "copy_number_r": ("Copy number r", "number"),
     "verdict": ("Verdict", "text"),
 }
+# Digits that are never shown would only make the file larger.
+_DIGITS = {"count": ".0f", "number": "z.2f", "percent": ".3f", "p": ".4g"}
 
 
 class Table(NamedTuple):
@@ -96,8 +99,8 @@ def _is_blank(column: pd.Series) -> bool:
 def _values(column: pd.Series, kind: str) -> list[Any]:
     if kind == "locus":
         return column.tolist()
-    if kind in ("count", "number", "percent", "p"):
+    if kind in _DIGITS:
         numbers = column.to_numpy(float, na_value=np.nan).tolist()
-        # Digits that are never shown would only make the file larger.
-        return [None if not np.isfinite(x) else int(x) if kind == "count" else float(f"{x:.4g}") for x in numbers]
+        parse = int if kind == "count" else float
+        return [parse(format(x, _DIGITS[kind])) if math.isfinite(x) else None for x in numbers]
     return [None if value is None else str(value) for value in column.to_numpy(object, na_value=None)]

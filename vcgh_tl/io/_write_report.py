@@ -33,7 +33,7 @@ def write_report(adata: AnnData, path: str | PathLike[str], *, title: str | None
     >>> import pathlib, tempfile
     >>> import vcgh_tl as vc
     >>> adata = vc.datasets.endometrial()
-    >>> vc.tl.candidate_genes(adata, reference_key="tissue", reference_cat="normal")
+    >>> vc.tl.common_regions(adata, reference_key="tissue", reference_cat="normal")
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     vc.io.write_report(adata, pathlib.Path(folder, "report.html"), title="Endometrial tumours")
     """

@@ -9,7 +9,7 @@ function showSearch() {
   document.getElementById("answer").textContent = sentence;
   const containers = tables.map(([name, caption, table]) => {
     const container = element("div", { id: `hit-${name}` });
-    showTable(container, caption, table);
+    showTable(container, caption, withoutBlankColumns(table));
     return container;
   });
   document.getElementById("hits").replaceChildren(...containers);

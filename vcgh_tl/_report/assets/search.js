@@ -68,13 +68,18 @@ function frequencies(carriers, { cohort, noun }) {
     return integers.format(new Set(rows.map(nameOf)).size);
   });
   const total = `${integers.format(counted.size)} ${noun}${counted.size === 1 ? "" : "s"}`;
-  return `A gain overlaps it in ${gains} of ${total}, and a loss in ${losses}.`;
+  return `Gained, in whole or part, in ${gains} of ${total}, and lost in ${losses}.`;
 }
 
 // A sentence, and the tables that go with it as [name, caption, table].
 function search(query, { tables, search: index }) {
   const { locus, label, genes } = resolve(query, index);
   if (!locus) {
+    const named = (table) => where(table, (row) => reader(table, index.noun)(row).toLowerCase() === query.toLowerCase());
+    if (named(tables.quality).rows.length) {
+      const found = [["quality", "Quality", named(tables.quality)], ["carriers", "Regions", named(tables.regions)]];
+      return [`The ${index.noun} ${query}.`, found];
+    }
     if (!genes.rows.length) return [`Nothing matches “${query}”. Type a gene symbol, a band, or chromosome:start-end.`, []];
     return [`“${query}” names no single gene or place. Choose one of these.`, [["genes", "Matching genes", genes]]];
   }

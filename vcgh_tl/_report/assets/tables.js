@@ -36,9 +36,15 @@ function cell(value, kind) {
     content = element("button", { type: "button" }, text);
     content.dataset.query = text;
   } else if (kind === "prose" && text.length > LONGEST_PROSE) {
-    content = element("details", {}, element("summary", {}, `${text.slice(0, LONGEST_PROSE / 2)}…`), text);
+    content = element("details", {}, element("summary", {}, `${text.slice(0, LONGEST_PROSE / 3)}…`), text);
   }
   return element("td", { className: kind === "state" ? text : kind }, content);
+}
+
+function withoutBlankColumns({ columns, rows }) {
+  const used = columns.map((_, i) => rows.some((row) => row[i] !== "" && row[i] !== null));
+  const pick = (values) => values.filter((_, i) => used[i]);
+  return { columns: pick(columns), rows: rows.map(pick) };
 }
 
 function showTable(container, caption, { columns, rows }) {
@@ -94,7 +100,7 @@ function showTable(container, caption, { columns, rows }) {
   }
 
   filter.oninput = applyFilter;
-  if (rows.length > PAGE_ROWS) bar.append(filter, position, previous, next);
+  if (rows.length > PAGE_ROWS) bar.append(filter, previous, next, position);
   const head = element("thead", {}, element("tr", {}, ...headers));
   container.append(element("div", { className: "scroll" }, element("table", { ariaLabel: caption }, head, body)));
   turnTo(0);
