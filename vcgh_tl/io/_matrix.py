@@ -52,11 +52,14 @@ def whole_rows(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 
 
 def split(table: pd.DataFrame, layout: Layout, notes: Iterable[int], *, find_notes: bool, name: int = 0) -> Matrix:
-    """Part the columns after `name` into values and `notes`, to which `find_notes` adds the columns of text."""
+    """Part the columns other than `name` into values and `notes`, to which `find_notes` adds the columns of text."""
     header, notes, parsed = layout.first_row, set(notes), {}
     if table.empty:
         raise ValueError(f"{layout.path.name} has no rows below its header. Check that the file is complete.")
-    for i in [i for i, dtype in enumerate(table.dtypes) if dtype.kind not in "iuf" and i > name and i not in notes]:
+    # What stands before the names without a heading is a margin, or row numbers.
+    others = [i for i, heading in enumerate(header) if i > name or (i < name and heading)]
+    kinds = [dtype.kind for dtype in table.dtypes]
+    for i in [i for i in others if kinds[i] not in "iuf" and i not in notes]:
         numbers, wrong = parse_numbers(table[i], layout)
         if not wrong.any():
             parsed[i] = numbers.astype(float)
@@ -71,7 +74,7 @@ def split(table: pd.DataFrame, layout: Layout, notes: Iterable[int], *, find_not
                 "or NA.",
             )
         notes.add(i)
-    columns = [i for i in range(name + 1, len(header)) if i not in notes]
+    columns = [i for i in others if i not in notes]
     for i in [i for i in columns if not header[i]]:
         if (cells := parsed.get(i, table[i]).dropna()).size:
             raise layout.error(cells.index[0], str(cells.iloc[0]), f"in column {i + 1}, which has no name. Name it.")
@@ -80,12 +83,13 @@ def split(table: pd.DataFrame, layout: Layout, notes: Iterable[int], *, find_not
     values = np.empty((len(table), len(columns)), np.float32, order="F")
     with np.errstate(over="ignore"):
         for place, i in enumerate(columns):
-            if i in parsed:
-                values[:, place] = parsed[i]
-        plain = np.array([i not in parsed for i in columns])
-        values[:, plain] = table.iloc[:, np.array(columns)[plain]].to_numpy(np.float32)
+            values[:, place] = (parsed[i] if i in parsed else table[i]).to_numpy()
     described = table[sorted(notes)].set_axis([header[i] for i in sorted(notes)], axis=1)
-    return Matrix(values, table[name], [header[i] for i in columns], described)
+    names = table[name]
+    if (blank := (names == "").to_numpy()).any():
+        kept = ~(blank & np.isnan(values).all(axis=1))
+        values, names, described = values[kept], names[kept], described[kept]
+    return Matrix(values, names, [header[i] for i in columns], described)
 
 
 def unique(names: Iterable[str]) -> pd.Index:

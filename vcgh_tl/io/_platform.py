@@ -36,8 +36,7 @@ def read_platform(path: str | PathLike[str]) -> pd.DataFrame:
             for line in lines:
                 if line.lstrip('"').startswith("!platform_table_end"):
                     break
-                # One line at a time, because descriptions hold stray quotes.
-                row = next(csv.reader([line.rstrip("\n")], delimiter=layout.delimiter, skipinitialspace=True), [])
+                row = _cells(line.rstrip("\n"), layout.delimiter)
                 rows.append([cell.strip() for cell in row[: len(header)]] + [""] * (len(header) - len(row)))
     table = pd.DataFrame(rows, columns=range(len(header)), dtype=object)
     table = table[table[0] != ""]
@@ -53,6 +52,13 @@ def read_platform(path: str | PathLike[str]) -> pd.DataFrame:
     if not found:
         raise layout.error(layout.first_line, header[:20], "but no column of genes. Name one 'Gene Symbol'.")
     return pd.DataFrame(found).reindex(table[0].unique())
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    # GEO does not quote, so a quote with no partner is part of a description.
+    if line.count('"') % 2:
+        return line.split(delimiter)
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _assigned_symbols(cell: str) -> str:

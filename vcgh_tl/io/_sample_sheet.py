@@ -22,6 +22,8 @@ def add_samples(adata: AnnData, samples: str | PathLike[str] | pd.DataFrame) -> 
             cells = read_table(layout, text=range(len(layout.first_row)))
         cells = cells[[i for i, name in enumerate(layout.first_row) if name or (cells[i] != "").any()]]
         source = layout.path.name
+        if adata.obs_names.isin(layout.first_row).any() or not all(layout.first_row[i] for i in cells.columns[1:]):
+            raise layout.error(layout.first_line, layout.first_row, "for a header. Name every column, in one line.")
         sheet = annotations(cells.set_axis([layout.first_row[i] for i in cells], axis=1), layout)
         keys = [pd.Index([]), *(pd.Index(column) for _, column in cells.items())]
     best = max(range(len(keys)), key=lambda i: adata.obs_names.isin(keys[i]).sum())

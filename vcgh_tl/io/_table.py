@@ -30,6 +30,7 @@ _ABOUT_GENES = re.compile(
 )
 _SAMPLE = r"(sample|cell|cellline|patient|case|subject|model|barcode)s?(id|name|barcode)?"
 _ABOUT_SAMPLES = re.compile(rf"{_SAMPLE}|age|sex|batch|purity|stage|grade|group|class|label|cluster|replicate|total")
+_IDENTIFIER = re.compile(rf"{_GENE}|{_SAMPLE}|id|name")
 _TRIED = 300  # names on each side that are looked up
 
 
@@ -95,17 +96,17 @@ def read_table(
         header, asked = layout.first_row, set(as_list(annotations))
         if unknown := asked - set(header):
             raise ValueError(f"{text.name} has no columns {sorted(unknown)}. Its header starts {header[:10]}.")
-        bare = [re.sub(r"[\W_]", "", name).lower() for name in header]
+        bare = [_bare(name) for name in header]
         _check_header(layout)
         about_genes = [i for i, name in enumerate(bare) if _ABOUT_GENES.fullmatch(name)]
         about_samples = [i for i, name in enumerate(bare) if _ABOUT_SAMPLES.fullmatch(name)]
         given = [i for i, name in enumerate(header) if name in asked]
-        table = _text.read_table(layout, text={0, 1, *about_genes, *about_samples, *given} & set(range(len(header))))
+        table = _text.read_table(layout, text={0, 1, *about_genes, *about_samples, *given})
         table = whole_rows(table, layout)
-    name = int(_counts_rows(table, layout))
+    name = _name_column(table, layout)
     if genes == "auto":
         genes = _orientation(table, layout, name, about_genes, probes)
-    notes = [i for i in (about_genes if genes == "rows" else about_samples) + given if i > name]
+    notes = [i for i in (about_genes if genes == "rows" else about_samples) + given if i != name]
     matrix = split(table, layout, notes, find_notes=True, name=name)
     if genes == "rows" and {"Chr", "Start", "End", "Strand", "Length"} <= set(header):
         matrix = matrix._replace(notes=_spans_of_exons(matrix.notes))
@@ -119,22 +120,30 @@ def read_table(
 
 def _check_header(layout: Layout) -> None:
     first, *rest = layout.first_row
-    if len([name for name in rest if name]) < 1:
+    if not any(rest):
         raise layout.error(layout.first_line, first, "and no other heading. Name every column.")
     # Samples may be numbered, and genes go by Entrez IDs, so numbers alone prove nothing.
     if first and all(_text.is_number(name) or name in ("", "NA") for name in rest):
-        heading = re.fullmatch(f"{_GENE}|{_SAMPLE}|id|name", re.sub(r"[\W_]", "", first).lower())
+        heading = _IDENTIFIER.fullmatch(_bare(first))
         if not heading and (not all(map(str.isdecimal, rest)) or _share_of_genes([first], None)):
             raise layout.error(layout.first_line, [first, *rest[:3]], "which looks like values. Add a header line.")
 
 
-def _counts_rows(table: pd.DataFrame, layout: Layout) -> bool:
-    """Whether the first column is the row numbers that R and pandas write before the names."""
-    if layout.first_row[0] or table.shape[1] < 3 or not all(map(str.isdecimal, table[0])):
-        return False
-    named = re.fullmatch(f"{_GENE}|{_SAMPLE}|id|name", re.sub(r"[\W_]", "", layout.first_row[1]).lower())
-    in_sequence = table[0].tolist() in ([str(n + first) for n in range(len(table))] for first in (0, 1))
-    return in_sequence and bool(named or _text.parse_numbers(table[1], layout)[1].all())
+def _name_column(table: pd.DataFrame, layout: Layout) -> int:
+    """The first column, unless it is empty or holds row numbers or values."""
+    header, first = layout.first_row, table[0].tolist()
+    labelled = [i for i, name in enumerate(header) if _IDENTIFIER.fullmatch(_bare(name))]
+    if labelled[:1] == [0] or _text.parse_numbers(table[0], layout)[1].any():
+        return 0
+    if header[0]:
+        return labelled[0] if labelled else 0
+    # R and pandas write row numbers before the names. Other numbers there are names: Entrez IDs, perhaps.
+    counts_rows = first in ([str(n + start) for n in range(len(table))] for start in (0, 1))
+    return int(not any(first) or (counts_rows and (1 in labelled or _text.parse_numbers(table[1], layout)[1].all())))
+
+
+def _bare(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading).lower()
 
 
 def _share_of_genes(names: list[str], probes: pd.DataFrame | None) -> float:
@@ -152,9 +161,9 @@ def _share_of_genes(names: list[str], probes: pd.DataFrame | None) -> float:
 def _orientation(
     table: pd.DataFrame, layout: Layout, name: int, about_genes: list[int], probes: pd.DataFrame | None
 ) -> Literal["rows", "columns"]:
-    heading = re.sub(r"[\W_]", "", layout.first_row[name]).lower()
+    heading = _bare(layout.first_row[name])
     rows = table[name].tolist()
-    columns = [label for i, label in enumerate(layout.first_row) if i > name and i not in about_genes]
+    columns = [label for i, label in enumerate(layout.first_row) if i != name and label and i not in about_genes]
     down, across = _share_of_genes(rows, probes), _share_of_genes(columns, probes)
     # Sample names such as S1, T2 and 1017 are genes' names too, so a side must win by its number of genes as well.
     n_down, n_across = down * len(rows), across * len(columns)
@@ -166,7 +175,7 @@ def _orientation(
         return "rows"
     if re.fullmatch(_SAMPLE, heading):
         return "columns"
-    if any(re.fullmatch(_GENE, re.sub(r"[\W_]", "", layout.first_row[i]).lower()) for i in about_genes):
+    if any(re.fullmatch(_GENE, _bare(layout.first_row[i])) for i in about_genes):
         return "rows"
     if across >= 0.5 and (across > 2 * down or n_across > 5 * n_down) and len(rows) < 100 * len(columns):
         return "columns"

@@ -82,6 +82,7 @@ def _first_line(rows: Rows, width: int) -> int | None:
     """The first line that fills most columns. One that starts with # counts only if numbers come next."""
     for (n, row), below in zip(rows.items(), [*list(rows.values())[1:], []], strict=True):
         full = len(row) >= width - 1 and sum(bool(cell.strip()) for cell in row) > width // 2
+        full |= len(row) == width == 2 and not row[0]  # one column, beside unnamed row names
         if full and row[0].startswith("#"):
             full = not row[0].startswith(("#track", "#type")) and any(is_number(c.strip()) for c in below[1:_CELLS])
         if full:

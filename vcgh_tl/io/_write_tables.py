@@ -71,7 +71,7 @@ TABLES: dict[str, tuple[str, Callable[..., pd.DataFrame]]] = {
     "networks.tsv": ("networks", _getter(get.networks)),
     "enrichment.tsv": ("enrichment", _getter(get.enrichment)),
     "arm_enrichment.tsv": ("arm_enrichment", _getter(get.enrichment, by="arm")),
-    "explained.tsv": ("verdicts", _getter(get.explained)),
+    "explained.tsv": ("verdicts", lambda adata, key: pd.DataFrame([get.explained(adata, key=key)])),
 }
 
 
@@ -129,7 +129,7 @@ def _inert(table: pd.DataFrame) -> pd.DataFrame:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, list | tuple | np.ndarray):
-        value = ", ".join(map(str, value))
+        value = ", ".join(_cell(str(item)) for item in value)  # each, as an import may split at commas too
     if not isinstance(value, str):
         return value
     # What follows a tab or line break would start a cell of its own where quotes are ignored.
