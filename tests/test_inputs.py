@@ -182,6 +182,13 @@ def test_a_gene_family_raised_in_one_cell_type_is_not_a_gain(family):
     assert not states(run(adata, **NORMALS), genes=members).to_numpy().any()
 
 
+def test_the_mhc_raised_in_one_cell_type_is_not_a_gain():
+    adata = vc.datasets.simulate(n_events=0, n_genes=19_000)
+    first = adata.var_names.get_loc("HLA-DRA") - 5
+    adata.X[:10, first : first + 25] += 2
+    assert vc.get.regions(run(adata, **NORMALS)).query("Chromosome == 'chr6'").empty
+
+
 def test_sex_chromosomes_are_left_out_unless_asked_for():
     adata = noise(10, [400, 400, 400, 200], names=["1", "2", "3", "X"])
     adata.X[:6, 1200:] += 0.6

@@ -17,6 +17,7 @@ from .pools import Pools, pooled_ratios
 from .segments import copy_number_track
 
 _STRAY = 1e-4  # the chance that a cell belongs to another clone than all the rest of its pool
+_OTHER_CLONE = 0.02  # the same, among aneuploid clones
 _SOFT = 0.2  # keeps the logarithm of an empty locus finite
 _MOST_SPLITS = 8
 
@@ -88,12 +89,29 @@ def fit(
         clone_of[tested] = clones.merge(tracks[tested], np.bincount(pool)[tested], layout)
     labels = _split(values, precision, clone_of[pool], _windows(layout, locus_edges))
     ratios = pooled.ratios_of(shares_of(labels), pool, labels) if len(tested) else np.zeros_like(pooled.ratios[:1])
-    if labels.max() > clone_of.max():  # a split must also hold gene by gene
-        labels = np.r_[clones.merge(pooled.tracks(ratios), np.bincount(labels + 1)[1:], layout), -1][labels]
-        ratios = pooled.ratios_of(shares_of(labels), pool, labels)
-    profiles = clones.Profiles(at_loci(pooled.tracks(ratios), layout, locus_edges), precision)
-    shares = _means_by(labels[:, None] == np.arange(len(ratios)), pool, n_pools)
-    return CellModel(pools, sums, offsets, np.log(shares + _STRAY), profiles), ratios
+    for is_last in (False, True):
+        tracks = pooled.tracks(ratios)
+        profiles = clones.Profiles(at_loci(tracks, layout, locus_edges), precision)
+        log_shares = _log_shares(
+            labels, pool, n_pools, clones.differing(tracks, np.zeros(1), layout) >= clones.DIFFERENT
+        )
+        if not is_last and len(ratios) > 1:
+            # A pool may mix clones, so each cell chooses again. Then every split must also hold gene by gene.
+            chosen = np.argmax(profiles.log_likelihoods(values) + log_shares[pool], axis=1)
+            labels[labels >= 0] = np.unique(chosen[labels >= 0], return_inverse=True)[1]
+            ratios = pooled.ratios_of(shares_of(labels), pool, labels)
+            joined = clones.merge(pooled.tracks(ratios), np.bincount(labels + 1)[1:], layout)
+            ratios, labels = (
+                _means_by(ratios, joined, joined.max() + 1, np.bincount(labels + 1)[1:]),
+                np.r_[joined, -1][labels],
+            )
+    return CellModel(pools, sums, offsets, log_shares, profiles), ratios
+
+
+def _log_shares(labels: Array, pool: Array, n_pools: int, is_aneuploid: Array) -> Array:
+    """Pools x clones of prior odds. Expression tells tumour from normal far better than one clone from another."""
+    shares = _means_by(labels[:, None] == np.arange(len(is_aneuploid)), pool, n_pools)
+    return np.log(shares + _STRAY + _OTHER_CLONE * (shares @ is_aneuploid)[:, None] * is_aneuploid)
 
 
 def at_loci(tracks: Array, layout: Layout, locus_edges: Array) -> Array:
@@ -116,8 +134,8 @@ def _against(loci: Array, expected: Array) -> Array:
     return ratios - ratios.mean(axis=1, keepdims=True)
 
 
-def _means_by(values: Array, labels: Array, n: int) -> Array:
-    members = (labels == np.arange(n)[:, None]).astype(np.float32)
+def _means_by(values: Array, labels: Array, n: int, weights: Array | int = 1) -> Array:
+    members = ((labels == np.arange(n)[:, None]) * weights).astype(np.float32)
     return members @ values.astype(np.float32) / np.maximum(members.sum(axis=1, keepdims=True), 1)
 
 

@@ -10,7 +10,7 @@ from .layout import Layout
 
 _LEAST_VARIANCE = 0.15**2
 _TREND_ROWS = 6  # a gene's variance is padded with that of genes at its level, by this many rows' worth
-_RESPONSE_PRIOR = 24  # the precision of the belief that a gene responds like those of its level
+_RESPONSE_PRIOR = 30  # the precision of the belief that a gene responds like those of its level
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,12 @@ from ._order import GeneOrder, chromosomes_of, genome_keys, nearest
 from ._tables import gene_table
 
 _ISOCHORE = 31  # genes
+# Genes of many names that immune cells and interferon switch on together.
+_MHC = {
+    "GRCh38": ("chr6", 29_700_000, 33_150_000),
+    "GRCh37": ("chr6", 29_670_000, 33_120_000),
+    "GRCm38": ("chr17", 33_980_000, 37_300_000),
+}
 _FAMILY_REACH = 12  # genes
 _FAMILY_CORRELATION = 0.4
 
@@ -71,4 +77,7 @@ def _stems(genome: str) -> pd.DataFrame:
     stems = pd.Series(stems, dtype=object).str.upper().str.replace(r"^H([1-4]\W|[34]C|2[AB])", "HIS", regex=True)
     # Clones and uncharacterised genes are named for where they are, not for what they do.
     named = stems.str.fullmatch(r"[A-Z]{2}.") & ~stems.str.match(r"LIN|LOC|(AC|AL|AP|RP|GM)\d")
-    return genes[["Chromosome", "Start", "End", "symbol"]].assign(family=pd.factorize(stems.where(named))[0][codes])
+    family = pd.factorize(stems.where(named))[0][codes]
+    chromosome, start, end = _MHC[genome]
+    family[(genes["Chromosome"] == chromosome) & genes["Start"].between(start, end)] = len(stems)
+    return genes[["Chromosome", "Start", "End", "symbol"]].assign(family=family)

@@ -1,5 +1,6 @@
 """The one place that imports pyranges, whose package differs between Python versions."""
 
+import logging
 import sys
 from types import ModuleType
 from typing import Any
@@ -9,7 +10,12 @@ import pandas as pd
 
 def _pyranges() -> ModuleType:
     if sys.version_info >= (3, 12):
-        import pyranges1 as pyranges
+        # Its import calls logging.basicConfig, which does nothing while the root logger has a handler.
+        logging.root.addHandler(guard := logging.NullHandler())
+        try:
+            import pyranges1 as pyranges
+        finally:
+            logging.root.removeHandler(guard)
     else:
         import pyranges
     return pyranges

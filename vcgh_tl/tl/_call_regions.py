@@ -11,9 +11,11 @@ from .. import _genome, _slots
 from .._core.multiple import qvalues
 from .._core.scan import NOTABLE_LOD
 from .._logging import logger
-from .._options import check_between
+from .._options import check_between, check_count
 from ..get._groups import group_rows
 from ._lod_scan import ensure_scan
+
+_CELL_GENES = 40
 
 
 def call_regions(
@@ -21,6 +23,7 @@ def call_regions(
     *,
     fdr: float = 0.05,
     min_log2: float = 0.2,
+    min_genes: int | None = None,
     key: str = "vcgh",
     copy: bool = False,
     **options: Any,
@@ -38,6 +41,9 @@ def call_regions(
         The false discovery rate over all regions of the cohort.
     min_log2
         The smallest log2 ratio to call. One copy gained in 30% of the cells gives 0.2.
+    min_genes
+        The fewest scanned genes that a gain or loss must span. By default 1 for tissue. For cells it is 40, since a
+        cell type that raises a neighbourhood of genes looks just like an amplification.
     key
         The name of this analysis in every slot.
     copy
@@ -65,6 +71,7 @@ def call_regions(
     """
     check_between("fdr", fdr, 0, 1)
     check_between("min_log2", min_log2, 0, closed=True)
+    check_count("min_genes", 1 if min_genes is None else min_genes)
     with _slots.editing(adata, key, copy) as results:
         ensure_scan(results, options)
         segments, genes, groups = results["segments"], results["genes"], results["groups"]
@@ -73,15 +80,28 @@ def call_regions(
         # Every chromosome of every group was searched, whether or not it gave a candidate.
         n_tests = int(groups["callable"].sum()) * genes["Chromosome"].nunique()
         candidates = candidates.assign(qvalue=qvalues(candidates["pvalue"].to_numpy(), n_tests=n_tests))
-        regions = _regions(candidates[candidates["qvalue"] <= fdr], genes, results.genome)
+        called = candidates[candidates["qvalue"] <= fdr]
+        fewest = min_genes or (_CELL_GENES if results.is_cells else 1)
+        regions = _regions(called[_run_lengths(called) >= fewest], genes, results.genome)
         altered = np.bincount(groups.index.get_indexer(regions["group"]), regions["n_genes"], len(groups)) / len(genes)
         results.store(
             "call_regions",
-            {"fdr": fdr, "min_log2": min_log2},
+            {"fdr": fdr, "min_log2": min_log2, "min_genes": min_genes},
             regions=regions,
             fraction_altered=np.where(groups["callable"], altered, np.nan)[group_rows(results)],
         )
     return results.adata if copy else None
+
+
+def _run_lengths(windows: pd.DataFrame) -> pd.Series:
+    """For each window, the genes in it and in those of its direction that adjoin it."""
+    before = windows.shift()
+    joins = (
+        (windows["group"] == before["group"])
+        & (windows["sign"] == before["sign"])
+        & (windows["first"] == before["stop"])
+    )
+    return (windows["stop"] - windows["first"]).groupby((~joins).cumsum()).transform("sum")
 
 
 def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.DataFrame:

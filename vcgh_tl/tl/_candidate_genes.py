@@ -1,5 +1,7 @@
 """The genes that may drive a common region."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -18,14 +20,14 @@ from ._scan_input import scanned_ratios
 _COLUMNS = ["log2_change", "dosage_slope", "dosage_r", "distance", "score", "pvalue"]
 
 
-def candidate_genes(adata: AnnData, *, method: str = "fdr_bh", key: str = "vcgh", copy: bool = False) -> AnnData | None:
+def candidate_genes(
+    adata: AnnData, *, method: str = "fdr_bh", key: str = "vcgh", copy: bool = False, **options: Any
+) -> AnnData | None:
     """Rank the expressed genes within the wider limits of each common region.
 
     A gene's p-value is the larger of two: that it changes in the carriers, in the region's direction, and that it rises
     with the region's copy number across samples. Its score is that p-value's z-score, lowered by up to half with its
     distance from the minimal region. Passengers follow copy number too, so this narrows a search and proves nothing.
-
-    Runs :func:`common_regions` if it has not run.
 
     Parameters
     ----------
@@ -37,6 +39,8 @@ def candidate_genes(adata: AnnData, *, method: str = "fdr_bh", key: str = "vcgh"
         The name of this analysis in every slot.
     copy
         Return a changed copy and leave `adata` as it is.
+    **options
+        Options of :func:`common_regions`. It runs if it has not, or if any is given.
 
     Returns
     -------
@@ -54,9 +58,11 @@ def candidate_genes(adata: AnnData, *, method: str = "fdr_bh", key: str = "vcgh"
     >>> best = vc.get.candidate_genes(adata).query("rank <= 3")
     """
     with _slots.editing(adata, key, copy) as results:
-        if not results.has("common_regions"):
+        if options or not results.has("common_regions"):
             logger.info("Running tl.common_regions.")
-            common_regions(results.adata, key=key)
+            stored = results.settings("common_regions") if results.has("common_regions") else {}
+            stored.pop("rows_used", None)
+            common_regions(results.adata, key=key, **stored | options)
         check_cohort(results, "common_regions")
         groups, genes, regions = cohort_groups(results), results["genes"], results["common_regions"]
         ratios, carriers, centres = scanned_ratios(results, groups), results["carriers"], _genome.midpoints(genes)

@@ -253,8 +253,7 @@ def _judge(
 ) -> pd.DataFrame:
     """Add step 4 to the table of networks x chromosomes, for the enriched ones."""
     var, read_calls = results.adata.var, _calls_reader(results, from_networks)
-    smallest = table["pvalue"] == table.groupby("network", observed=True)["pvalue"].transform("min")
-    enriched = table["network"].isin(tests.index[tests["qvalue"] <= alpha]) & (smallest | (table["qvalue"] <= alpha))
+    enriched = table["network"].isin(tests.index[tests["qvalue"] <= alpha]) & (table["qvalue"] <= alpha)
     together, correlation, pvalue, spread = np.full((4, len(table)), np.nan)
     for row in np.flatnonzero(enriched):
         members = sets[table["network"].iloc[row]]

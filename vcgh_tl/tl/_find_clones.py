@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from .. import _genome, _slots
 from .._core import clones
 from .._core.kernels import Array
+from .._core.layout import moving_sum
 from .._core.recurrence import Events
 from .._logging import logger
 from ..get._groups import group_rows
@@ -83,6 +84,12 @@ def find_clones(adata: AnnData, *, key: str = "vcgh", copy: bool = False, **opti
     return results.adata if copy else None
 
 
+def _smooth(gaps: Array, genes: pd.DataFrame) -> Array:
+    """So that a dip of a few genes does not cut a difference in two."""
+    edges = _genome.layout_of(genes).chromosome_edges
+    return moving_sum(gaps, edges, 31) / moving_sum(np.ones(len(genes)), edges, 31)
+
+
 def _table(results: _slots.Results, names: pd.Index, log2: Array, states: Array) -> pd.DataFrame:
     genes, parts = results["genes"], []
     edges = _genome.layout_of(genes).chromosome_edges
@@ -91,7 +98,7 @@ def _table(results: _slots.Results, names: pd.Index, log2: Array, states: Array)
     gaps = log2 - log2[distances.argmin(axis=1)] if len(log2) else log2
     for kind, flags, values in (
         ("region", states, log2),
-        ("difference", states * (states * gaps > clones.STEP), gaps),
+        ("difference", states * (states * _smooth(gaps, genes) > clones.STEP), gaps),
     ):
         running = np.cumsum(np.pad(values, ((0, 0), (1, 0))), axis=1)
         for code, sign in enumerate((1, -1)):
