@@ -83,7 +83,7 @@ def split(table: pd.DataFrame, layout: Layout, notes: Iterable[int], *, find_not
     values = np.empty((len(table), len(columns)), np.float32, order="F")
     with np.errstate(over="ignore"):
         for place, i in enumerate(columns):
-            values[:, place] = (parsed[i] if i in parsed else table[i]).to_numpy()
+            values[:, place] = (parsed[i] if i in parsed else table[i]).values
     described = table[sorted(notes)].set_axis([header[i] for i in sorted(notes)], axis=1)
     names = table[name]
     if (blank := (names == "").to_numpy()).any():

@@ -1,7 +1,9 @@
 """Expression tables."""
 
+import csv
 import re
 from collections.abc import Sequence
+from itertools import islice
 from os import PathLike
 from typing import Literal
 
@@ -101,9 +103,9 @@ def read_table(
         about_genes = [i for i, name in enumerate(bare) if _ABOUT_GENES.fullmatch(name)]
         about_samples = [i for i, name in enumerate(bare) if _ABOUT_SAMPLES.fullmatch(name)]
         given = [i for i, name in enumerate(header) if name in asked]
-        table = _text.read_table(layout, text={0, 1, *about_genes, *about_samples, *given})
-        table = whole_rows(table, layout)
-    name = _name_column(table, layout)
+        as_written = {0, *about_genes, *about_samples, *given}
+        name = _name_column(layout, bare)
+        table = whole_rows(_text.read_table(layout, text={name, *as_written}), layout)
     if genes == "auto":
         genes = _orientation(table, layout, name, about_genes, probes)
     notes = [i for i in (about_genes if genes == "rows" else about_samples) + given if i != name]
@@ -129,10 +131,14 @@ def _check_header(layout: Layout) -> None:
             raise layout.error(layout.first_line, [first, *rest[:3]], "which looks like values. Add a header line.")
 
 
-def _name_column(table: pd.DataFrame, layout: Layout) -> int:
+def _name_column(layout: Layout, bare: list[str]) -> int:
     """The first column, unless it is empty or holds row numbers or values."""
+    with _text.open_text(layout.path) as file:
+        lines = islice(file, layout.first_line, layout.first_line + 20)
+        rows = [[*row, ""][:2] for row in csv.reader(lines, delimiter=layout.delimiter) if any(row)]
+    table = pd.DataFrame([[cell.strip() for cell in row] for row in rows], columns=[0, 1], dtype=object)
     header, first = layout.first_row, table[0].tolist()
-    labelled = [i for i, name in enumerate(header) if _IDENTIFIER.fullmatch(_bare(name))]
+    labelled = [i for i, name in enumerate(bare) if _IDENTIFIER.fullmatch(name)]
     if labelled[:1] == [0] or _text.parse_numbers(table[0], layout)[1].any():
         return 0
     if header[0]:

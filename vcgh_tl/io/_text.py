@@ -3,6 +3,7 @@
 import csv
 import gzip
 import re
+import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -158,7 +159,8 @@ def read_table(
     `skip` lines below the header are passed over, and `n_rows` lines are read.
     """
     text, above = list(text), layout.first_line - 1 + header + skip
-    with open_text(layout.path) as file:
+    with open_text(layout.path) as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # callers parse columns of mixed types themselves
         table = pd.read_csv(
             file,
             sep=layout.delimiter,
@@ -171,7 +173,8 @@ def read_table(
             converters=dict.fromkeys(text, lambda cell: f" {cell}"),
             skipinitialspace=True,
             skip_blank_lines=False,  # so that rows keep their line numbers
-            low_memory=False,  # one type for each column, however long
+            # Chunks are faster unless rows are very long, but they would mix points into a column of decimal commas.
+            low_memory=layout.decimal == "." and len(layout.first_row) < 4000,
         )
     for column in text:
         table[column] = table[column].astype(str).str.strip()
