@@ -1,5 +1,4 @@
 import anndata as ad
-import mudata
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,7 +33,6 @@ def test_swapped_labels_are_named(real):
     assert dict(zip(swaps["sample"], swaps["best_match"], strict=True)) == {first: second, second: first}
 
 
-@pytest.mark.filterwarnings("ignore:::mudata")
 def test_every_form_of_dna_gives_the_same(called):
     table = called.to_df("dna")
     by_id = table.rename(
@@ -43,13 +41,20 @@ def test_every_form_of_dna_gives_the_same(called):
     forms = [
         table.T,
         ad.AnnData(table.iloc[::-1, ::-1]),
-        mudata.MuData({"rna": called, "dna": ad.AnnData(table)}),
         by_id,
     ]
     expected = vc.get.concordance(vc.tl.compare_dna(called, dna="dna", copy=True))
     for dna in forms:
         vc.tl.compare_dna(called, dna=dna)
         pd.testing.assert_frame_equal(vc.get.concordance(called), expected, rtol=0.01, check_dtype=False)
+
+
+@pytest.mark.filterwarnings("ignore:::mudata")
+def test_a_mudata_modality_serves_as_dna(called):
+    both = pytest.importorskip("mudata").MuData({"rna": called, "dna": ad.AnnData(called.to_df("dna"))})
+    expected = vc.get.concordance(vc.tl.compare_dna(called, dna="dna", copy=True))
+    vc.tl.compare_dna(called, dna=both)
+    pd.testing.assert_frame_equal(vc.get.concordance(called), expected)
 
 
 def test_a_gap_is_unknown_and_unmatched_samples_are_reported(called, tmp_path, caplog):
