@@ -37,6 +37,7 @@ class Layout:
     titles: Rows  # the cells of the lines above the table
     first_line: int
     first_row: list[str]  # the header, if there is one, with "" for a column that it does not name
+    padded: bool  # whether spaces follow delimiters
 
     def error(self, line: int, value: object, problem: str) -> ValueError:
         """An error that points to a value. `problem` goes on from it, and ends with the fix."""
@@ -132,7 +133,8 @@ def find_layout(path: str | PathLike[str], *, skip: int = 0, exact: bool = False
         # R leaves the row names out of the header; other programs end each row with a delimiter.
         header = ["", *header] if any(row[-1].strip() for row in below) else [*header, ""]
     decimal = _decimal({n: row for n, row in rows.items() if n >= first}, delimiter, path.name)
-    layout = Layout(path, delimiter, decimal, {n: row for n, row in rows.items() if n < first}, first, header)
+    padded = any(f"{delimiter} " in line for line in lines.values())
+    layout = Layout(path, delimiter, decimal, {n: row for n, row in rows.items() if n < first}, first, header, padded)
     for n, row in rows.items():
         # pandas would cut such a row short if it came first.
         if n > first and len(row) > len(header):
@@ -161,17 +163,19 @@ def read_table(
     text, above = list(text), layout.first_line - 1 + header + skip
     with open_text(layout.path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # callers parse columns of mixed types themselves
+        # Not skiprows=, and skipinitialspace= only where needed: either slows pandas 3 by a third.
+        for _ in range(above):
+            file.readline()
         table = pd.read_csv(
             file,
             sep=layout.delimiter,
             decimal=layout.decimal,
-            skiprows=above,
             nrows=n_rows,
             names=range(len(layout.first_row)),
             index_col=False,
             # The space, stripped below, stops pandas 3 from reading a converted "NA" as missing.
             converters=dict.fromkeys(text, lambda cell: f" {cell}"),
-            skipinitialspace=True,
+            skipinitialspace=layout.padded,
             skip_blank_lines=False,  # so that rows keep their line numbers
             # Chunks are faster unless rows are very long, but they would mix points into a column of decimal commas.
             low_memory=layout.decimal == "." and len(layout.first_row) < 4000,
