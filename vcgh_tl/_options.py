@@ -34,9 +34,21 @@ def differs(options: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
     return any(plain(value) != settings.get(name) for name, value in options.items())
 
 
+def merged(stored: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """`options` over `stored`. One kind of reference replaces another, and labels belong to their column."""
+    column = stored.get("reference_key")
+    replaced = options.get("reference") is not None or options.get("reference_key", column) != column
+    dropped = ("reference", "reference_key", "reference_cat") if replaced else ()
+    return {name: value for name, value in stored.items() if name not in dropped} | dict(options)
+
+
 def seed_of(rng: Seed) -> int:
     """A number that can be stored, and that repeats the run when it is passed as `rng`."""
-    return int(rng) if isinstance(rng, int | np.integer) else int(np.random.default_rng(rng).integers(2**31))
+    if not isinstance(rng, int | np.integer):
+        return int(np.random.default_rng(rng).integers(2**31))
+    if not 0 <= int(rng) < 2**63:  # files cannot store a larger one
+        raise ValueError(f"rng must be a whole number from 0 to 2**63 - 1, or a Generator, not {rng!r}.")
+    return int(rng)
 
 
 def as_list(values: Any) -> list[Any]:

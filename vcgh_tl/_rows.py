@@ -1,6 +1,6 @@
 """Which rows are references, which belong together, and which a fit looks at."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from ._slots import Results
 
 def obs_column(adata: AnnData, option: str, name: str) -> pd.Series:
     """The column of `obs` that `option` names."""
+    if pd.api.types.is_list_like(name):
+        raise TypeError(f"{option} takes the name of one column of `obs`, not {name!r}. Join them into one first.")
     if name not in adata.obs:
         raise KeyError(f"{option}={name!r} is not a column of `obs`, which has {list(adata.obs.columns)}.")
     return adata.obs[name]
@@ -42,6 +44,23 @@ def reference_mask(adata: AnnData, reference_key: str | None, reference_cat: Any
     if (unknown := [label for label in wanted if label not in labels.categories]) or not wanted:
         raise ValueError(f"reference_cat {unknown} is not in obs[{reference_key!r}]: {list(labels.categories[:30])}.")
     return np.asarray(labels.isin(wanted))
+
+
+def references_changed(adata: AnnData, settings: Mapping[str, Any], is_reference: Array) -> bool:
+    """Whether the labels that `settings` name now mark other rows than `is_reference`."""
+    if settings.get("reference_key") not in adata.obs:
+        return False
+    labels = as_labels(adata.obs[settings["reference_key"]])
+    return not np.array_equal(labels.isin(settings.get("reference_cat", ["True"])), is_reference)
+
+
+def check_groupby(results: Results, groupby: str | None) -> None:
+    """Refuse a column that is missing, or that pooling by it would delete."""
+    if groupby is None:
+        return
+    obs_column(results.adata, "groupby", groupby)
+    if results.owns(groupby):
+        raise ValueError(f"groupby={groupby!r} is a result that this run replaces. Copy it to another column first.")
 
 
 def group_labels(

@@ -131,6 +131,20 @@ class Results:
             raise self._missing(step)
         return {name: plain(value) for name, value in self._entry["params"][step].items() if name != "results"}
 
+    def options(self, step: str) -> dict[str, Any]:
+        """The arguments that repeat `step`: its settings, less what it found out. Empty if it has not run."""
+        settings = self.settings(step) if self.has(step) else {}
+        return {name: value for name, value in settings.items() if not name.endswith("_used") and name != "also_needs"}
+
+    def steps(self) -> dict[str, str]:
+        """The steps that have results, in the order of a workflow, with their public names: `"tl.lod_scan"`."""
+        return {step: spec.call for step, spec in _STEPS.items() if self.has(step)}
+
+    def owns(self, column: str) -> bool:
+        """Whether a column of `obs` is one that this analysis writes."""
+        slots = (slot for spec in _STEPS.values() for slot in spec.slots.values())
+        return any(attribute == "obs" and label.format(key=self.key) == column for attribute, label in slots)
+
     def store(self, step: str, settings: Mapping[str, Any], **results: Any) -> None:
         """Replace the results of `step`, and delete those that depended on the old ones."""
         self.delete(step)
@@ -187,6 +201,8 @@ def copy_of(adata: AnnData) -> AnnData:
 @contextmanager
 def editing(adata: AnnData, key: str, copy: bool) -> Iterator[Results]:
     """The analysis to write to. If a step fails, those before it in the same call are undone."""
+    if adata.is_view and adata.isbacked and not copy:
+        raise ValueError("A view of a backed file cannot hold results. Pass copy=True, or load it with `.to_memory()`.")
     results = Results(copy_of(adata) if copy else adata, key)
     for name in ("obs", "var"):
         if not isinstance(frame := getattr(results.adata, name), pd.DataFrame):  # as `read_lazy` leaves them

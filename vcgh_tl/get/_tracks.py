@@ -159,6 +159,8 @@ def selection(results: _slots.Results, samples: Names, genes: Names, by: str) ->
     """The rows that are asked for, and the positions of the columns."""
     check_choice("by", by, ["gene", "locus"])
     adata, loci = results.adata, results["loci"]
+    if missing := sorted({"Chromosome", "Start", "End"} - set(adata.var)):
+        raise KeyError(f"`var` has lost {missing}. Run `pp.annotate_genes`, and then the scan, again.")
     rows = positions_of(adata.obs_names, samples, "samples")
     places = adata.var[["Chromosome", "Start", "End"]].iloc[positions_of(adata.var_names, genes, "genes")]
     if by == "locus":

@@ -8,11 +8,9 @@ from anndata import AnnData
 
 from .. import _blocks, _genome, _rows, _slots
 from .._logging import logger
-from .._options import Seed, as_list, check_between, differs, seed_of
+from .._options import Seed, as_list, check_between, differs, merged, seed_of
 from . import _bulk, _cells, _input
 from ._annotate_genes import annotate_genes
-
-_REFERENCE_OPTIONS = ("reference_key", "reference_cat", "reference")
 
 
 def log_ratio(
@@ -120,6 +118,7 @@ def log_ratio(
     }
     with _slots.editing(adata, key, copy) as results:
         adata = results.adata
+        _rows.check_groupby(results, groupby)
         cohort, found = read_cohort(adata, settings, reference)
         chosen = scanned_columns(adata, chromosomes)
         neutral = None if neutral_chromosomes is None else _genome.choose_chromosomes(adata.var, neutral_chromosomes)
@@ -209,19 +208,12 @@ def scanned_columns(adata: AnnData, chromosomes: str | Sequence[str]) -> np.ndar
 
 def stored_options(results: _slots.Results, options: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of `log_ratio`: `options`, and for the rest what it last ran with."""
-    if not results.has("log_ratio"):
-        return dict(options)
-    stored = {name: value for name, value in results.settings("log_ratio").items() if not name.endswith("_used")}
+    stored = results.options("log_ratio")
     if "profile" in results:
         stored["reference"] = results["profile"].to_numpy()
-    # One kind of reference replaces another, and labels belong to their column.
-    if options.get("reference") is not None or options.get("reference_key", stored.get("reference_key")) != stored.get(
-        "reference_key"
-    ):
-        stored = {name: value for name, value in stored.items() if name not in _REFERENCE_OPTIONS}
-    if options.get("layer", stored.get("layer")) != stored.get("layer"):
+    if stored and options.get("layer", stored.get("layer")) != stored.get("layer"):
         stored["scale"] = "auto"
-    return stored | dict(options)
+    return merged(stored, options)
 
 
 def ensure_log_ratio(results: _slots.Results, options: Mapping[str, Any]) -> None:
@@ -248,7 +240,4 @@ def _is_current(results: _slots.Results, options: Mapping[str, Any]) -> bool:
         return False
     if "X" in results and settings.get("groups_used") != _rows.grouping(adata, settings.get("groupby")):
         return False
-    if settings.get("reference_key") not in adata.obs:
-        return True
-    labels = _rows.as_labels(adata.obs[settings["reference_key"]])  # the user may have relabelled rows since
-    return np.array_equal(labels.isin(settings.get("reference_cat", ["True"])), results["reference"])
+    return not _rows.references_changed(adata, settings, results["reference"].to_numpy())

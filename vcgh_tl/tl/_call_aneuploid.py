@@ -15,7 +15,8 @@ from .._logging import logger
 from .._options import check_between
 from ..get._groups import group_rows
 from ..get._tracks import group_states, group_values
-from ._call_regions import ensure_regions
+from ._call_regions import call_regions
+from ._earlier import ensure
 
 PLOIDIES = ["aneuploid", "diploid", "undecided"]
 _FIT_CELLS = 4000
@@ -78,7 +79,7 @@ def call_aneuploid(
     check_between("min_altered", min_altered, 0, 1)
     check_between("confidence", confidence, 0.5, 1, closed=True)
     with _slots.editing(adata, key, copy) as results:
-        ensure_regions(results, options)
+        ensure(results, call_regions, options)
         groups, table = group_rows(results), results["groups"]
         burden = _long_share(results)
         aneuploid = np.flatnonzero((burden >= min_altered) & ~(table["reference"].to_numpy() & results.is_cells))

@@ -1,6 +1,5 @@
 """Regions of gain and loss."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,10 @@ from anndata import AnnData
 from .. import _genome, _slots
 from .._core.multiple import qvalues
 from .._core.scan import NOTABLE_LOD
-from .._logging import logger
 from .._options import check_between, check_count
 from ..get._groups import group_rows
-from ._lod_scan import ensure_scan
+from ._earlier import ensure
+from ._lod_scan import lod_scan
 
 _CELL_GENES = 40
 
@@ -73,7 +72,7 @@ def call_regions(
     check_between("min_log2", min_log2, 0, closed=True)
     check_count("min_genes", 1 if min_genes is None else min_genes)
     with _slots.editing(adata, key, copy) as results:
-        ensure_scan(results, options)
+        ensure(results, lod_scan, options)
         segments, genes, groups = results["segments"], results["genes"], results["groups"]
         large = (segments["sign"] * segments["log2_ratio"] >= min_log2) & (segments["sign"] != 0)
         candidates = segments[large if "log2" in results else segments["lod"] >= NOTABLE_LOD]
@@ -119,11 +118,3 @@ def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.Data
             "stop": stop,
         }
     )
-
-
-def ensure_regions(results: _slots.Results, options: Mapping[str, Any] | None = None) -> None:
-    """Run `call_regions` if it has not run, or if options are passed for the scan."""
-    stored = results.settings("call_regions") if results.has("call_regions") else None
-    if stored is None or options:
-        logger.info("Running tl.call_regions.")
-        call_regions(results.adata, key=results.key, **(stored or {}) | dict(options or {}))

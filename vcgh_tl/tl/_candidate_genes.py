@@ -11,10 +11,10 @@ from .. import _genome, _slots
 from .._core.kernels import Array
 from .._core.multiple import qvalues
 from .._core.regression import regress
-from .._logging import logger
 from ..get._groups import check_cohort, cohort_groups
 from ..get._tracks import group_values
 from ._common_regions import common_regions
+from ._earlier import ensure
 from ._scan_input import scanned_ratios
 
 _COLUMNS = ["log2_change", "dosage_slope", "dosage_r", "distance", "score", "pvalue"]
@@ -58,11 +58,7 @@ def candidate_genes(
     >>> best = vc.get.candidate_genes(adata).query("rank <= 3")
     """
     with _slots.editing(adata, key, copy) as results:
-        if options or not results.has("common_regions"):
-            logger.info("Running tl.common_regions.")
-            stored = results.settings("common_regions") if results.has("common_regions") else {}
-            stored.pop("rows_used", None)
-            common_regions(results.adata, key=key, **stored | options)
+        ensure(results, common_regions, options)
         check_cohort(results, "common_regions")
         groups, genes, regions = cohort_groups(results), results["genes"], results["common_regions"]
         ratios, carriers, centres = scanned_ratios(results, groups), results["carriers"], _genome.midpoints(genes)

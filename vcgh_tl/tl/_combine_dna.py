@@ -13,8 +13,10 @@ from .._core.multiple import qvalues
 from .._core.regression import Line
 from .._options import check_between
 from ..get._groups import cohort_print, group_rows
+from ._call_regions import call_regions
 from ._dna import dna_of_groups
-from ._lod_scan import ensure_scan
+from ._earlier import ensure
+from ._lod_scan import lod_scan
 from ._scan_input import scanned_model, scanned_ratios
 
 _ESCAPES = 0.5  # of the typical gene's slope
@@ -62,7 +64,9 @@ def combine_dna(
     """
     check_between("fdr", fdr, 0, 1)
     with _slots.editing(adata, key, copy) as results:
-        ensure_scan(results, {})
+        ensure(results, lod_scan, {})
+        if results.is_cells:  # their regions say which groups count
+            ensure(results, call_regions, {})
         paired, values, _ = dna_of_groups(results, dna)
         layout, groups = _genome.layout_of(results["genes"]), np.unique(group_rows(results))
         groups = groups[results["groups"]["callable"].to_numpy()[groups]]

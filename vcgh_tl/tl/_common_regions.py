@@ -17,7 +17,8 @@ from .._core.recurrence import Events, Peak
 from .._options import Seed, check_between, check_count, seed_of
 from ..get._groups import cohort_groups, cohort_print, group_values_of
 from ..get._tracks import group_states
-from ._call_regions import ensure_regions
+from ._call_regions import call_regions
+from ._earlier import ensure
 
 _STANDS_OUT = 0.4  # log2, of an amplification or deep deletion within an arm-level event
 
@@ -78,7 +79,7 @@ def common_regions(
     check_count("n_permutations", n_permutations)
     seed = seed_of(rng)
     with _slots.editing(adata, key, copy) as results:
-        ensure_regions(results, options)
+        ensure(results, call_regions, options)
         groups, genes = cohort_groups(results), results["genes"]
         if len(groups) < 2:
             raise ValueError(

@@ -15,8 +15,9 @@ from .._logging import logger
 from .._options import check_between
 from ..get._groups import group_names
 from ..get._tracks import group_states, group_values
-from ._call_regions import ensure_regions
+from ._call_regions import call_regions
 from ._dna import dna_of_groups
+from ._earlier import ensure
 
 _MATCHED_GENES = 2000
 
@@ -70,7 +71,7 @@ def compare_dna(
     """
     check_between("threshold", threshold, 0)
     with _slots.editing(adata, key, copy) as results:
-        ensure_regions(results)
+        ensure(results, call_regions, {})
         groups, values, unmatched = dna_of_groups(results, dna)
         values = concordance.centred(values) if center else values
         genes, known, states = results["genes"], np.isfinite(values), group_states(results, groups)

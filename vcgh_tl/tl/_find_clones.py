@@ -16,6 +16,7 @@ from .._logging import logger
 from ..get._groups import group_rows
 from ..get._tracks import group_states
 from ._call_aneuploid import call_aneuploid
+from ._earlier import ensure
 
 
 def find_clones(adata: AnnData, *, key: str = "vcgh", copy: bool = False, **options: Any) -> AnnData | None:
@@ -55,9 +56,7 @@ def find_clones(adata: AnnData, *, key: str = "vcgh", copy: bool = False, **opti
     'clone 1'
     """
     with _slots.editing(adata, key, copy) as results:
-        if options or not results.has("call_aneuploid"):
-            logger.info("Running tl.call_aneuploid.")
-            call_aneuploid(results.adata, key=key, **options)
+        ensure(results, call_aneuploid, options)
         if "log2" not in results:
             raise ValueError("Clones need log2 ratios, but the scan ran on your own calls=.")
         groups, layout = group_rows(results), _genome.layout_of(results["genes"])

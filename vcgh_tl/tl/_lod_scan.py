@@ -15,7 +15,7 @@ from .._core.scan import Scan, Windows
 from .._core.segments import CELL_CUT_PENALTY, CUT_PENALTY, best_partition, copy_number_track
 from .._core.significance import fit_coexpression, pvalues
 from .._logging import logger
-from .._options import STORED, Seed, Stored, check_choice, check_count, given, seed_of
+from .._options import STORED, Seed, Stored, as_list, check_choice, check_count, given, seed_of
 from . import _scan_input
 from ._cell_tracks import cell_lods
 from ._ternarize import ensure_calls
@@ -121,12 +121,17 @@ def lod_scan(
         layer=layer,
     )
     with _slots.editing(adata, key, copy) as results:
+        own: dict[str, Any] = {}
         if calls is None:
             ensure_calls(results, call_options, ratio_options)
             source = _scan_input.from_stored_calls(results)
         else:
             grouping = call_options.pop("groupby", None)
             source = _scan_input.from_own_calls(results, calls, grouping, ratio_options | call_options)
+            # No earlier step holds these, and a later one may have to repeat the scan.
+            own = ratio_options | {"groupby": grouping}
+            if own.get("reference_cat") is not None:
+                own["reference_cat"] = as_list(own["reference_cat"])
         width = None if window == "adaptive" else int(window)
         used, rates = _background(source, background, width)
         is_cells = calls is None and "X" in results
@@ -150,7 +155,7 @@ def lod_scan(
             "background_used": used,
         }
         settings["pooled_used"] = not source.groups.categories.equals(make_index_unique(results.adata.obs_names))
-        results.store("lod_scan", settings, **tables)
+        results.store("lod_scan", own | settings, **tables)
     return results.adata if copy else None
 
 
@@ -211,12 +216,3 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
         "log2": log2,
         "segments": segments[callable_[windows.row]].reset_index(drop=True),
     }
-
-
-def ensure_scan(results: _slots.Results, options: dict[str, Any]) -> None:
-    """Run `lod_scan` if it has not run, or if options are passed for it."""
-    stored = results.settings("lod_scan") if results.has("lod_scan") else None
-    if stored is None or options:
-        logger.info("Running tl.lod_scan.")
-        kept = {name: value for name, value in (stored or {}).items() if not name.endswith("_used")}
-        lod_scan(results.adata, key=results.key, **kept | options)

@@ -15,6 +15,7 @@ from .._core.mutual_information import MOST_SAMPLES, N_BINS, TIE, Edges, entropi
 from .._logging import logger, progress
 from .._options import Seed, as_list, check_between, check_count, seed_of
 from ..pp._log_ratio import stored_options
+from ._earlier import rerun
 from ._mi_calls import RATIO_OPTIONS, sample_calls, worth_testing
 
 
@@ -95,7 +96,7 @@ def mutual_information(
         raise TypeError(f"mutual_information() got unexpected arguments {unknown}.")
     if threshold is not None and fdr is not None:
         raise ValueError("Give threshold= or fdr=, not both.")
-    check_between("threshold", threshold or 0, 0, 1, closed=True)
+    check_between("threshold", 0 if threshold is None else threshold, 0, 1, closed=True)
     check_between("fdr", 1 if fdr is None else fdr, 0, 1)
     check_between("fold_change", fold_change, 1)
     check_count("n_permutations", n_permutations, 1 if threshold is None else 0)
@@ -182,14 +183,14 @@ def _matrices(edges: Edges, genes: Array, n_vars: int) -> tuple[sparse.csr_matri
 
 def ensure_mutual_information(results: _slots.Results, options: Mapping[str, Any]) -> None:
     """Run `mutual_information` if it has not run, or if options are passed for it."""
-    if results.has("mutual_information") and not options:
-        _rows.check_mi_rows(results)
-        return
-    stored = results.settings("mutual_information") if results.has("mutual_information") else {}
-    if stored.get("outside_used") and "reference" not in options and "profile" not in results:
-        raise ValueError("The stored calls were made against an outside profile. Pass it again as reference=.")
-    replaced = {"threshold", "fdr"} if {"threshold", "fdr"} & set(options) else set()
-    replaced |= {"reference_key", "reference_cat"} if {"reference", "reference_key"} & set(options) else set()
-    kept = {name: value for name, value in stored.items() if not name.endswith("_used") and name not in replaced}
-    logger.info("Running tl.mutual_information.")
-    mutual_information(results.adata, key=results.key, **kept | dict(options))
+    if results.has("mutual_information"):
+        if not options:
+            _rows.check_mi_rows(results)
+            return
+        is_lost = results.settings("mutual_information")["outside_used"] and "profile" not in results
+        if is_lost and not {"reference", "reference_key"} & set(options):
+            raise ValueError("The stored calls were made against an outside profile. Pass it again as reference=.")
+    stored, cuts = results.options("mutual_information"), {"threshold", "fdr"}
+    if cuts & set(options):  # one replaces the other
+        stored = {name: value for name, value in stored.items() if name not in cuts}
+    rerun(results, mutual_information, stored, options)

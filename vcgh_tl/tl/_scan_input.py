@@ -80,8 +80,12 @@ def from_stored_calls(results: _slots.Results) -> ScanInput:
 def from_own_calls(results: _slots.Results, layer: str, groupby: str | None, options: Mapping[str, Any]) -> ScanInput:
     """The user's calls. With no ratios to go by, they stand in for them."""
     if unused := sorted(set(options) - {"reference_key", "reference_cat", "chromosomes", "rng"}):
-        raise ValueError(f"calls= are used as given, so {', '.join(unused)} would have no effect. Leave one out.")
+        raise ValueError(
+            f"calls= are used as given, so {', '.join(unused)} would have no effect. Leave that out, "
+            "or scan the expression with calls=None."
+        )
     adata, options = results.adata, stored_options(results, options)
+    _rows.check_groupby(results, groupby)
     calls = own_calls(results, layer)
     is_reference = _rows.reference_mask(adata, options.get("reference_key"), options.get("reference_cat"))
     chosen = scanned_columns(adata, options.get("chromosomes", "autosomes"))

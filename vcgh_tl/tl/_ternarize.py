@@ -53,7 +53,8 @@ def ternarize(
     threshold
         See `method`.
     groupby
-        A column of `obs` whose groups, such as replicates, are pooled. Members share their group's calls.
+        A column of `obs` whose groups, such as replicates, are pooled. Members share their group's calls. By default
+        cells keep the groups of :func:`~vcgh_tl.pp.log_ratio`.
     rng
         Seed for SAM's permutations.
     key
@@ -87,6 +88,7 @@ def ternarize(
     settings = {"method": method, "threshold": threshold, "groupby": groupby, "rng": seed_of(rng)}
     with _slots.editing(adata, key, copy) as results:
         adata = results.adata
+        settings["groupby"] = groupby = _pooled_by(results) if groupby is None else groupby
         _ensure_ratios(results, options, groupby)
         if "X" in results:
             stored = {"cell_ternary": _cell_calls(results, settings)}
@@ -100,6 +102,7 @@ def ternarize(
 
 def _ensure_ratios(results: _slots.Results, options: Mapping[str, Any], groupby: str | None) -> None:
     """Cells are pooled where their counts are read, so for them another `groupby` means other ratios."""
+    _rows.check_groupby(results, groupby)
     is_bulk = "ratio" in results
     ensure_log_ratio(results, options if is_bulk else {**options, "groupby": groupby})
     if is_bulk and "X" in results:
