@@ -1,0 +1,83 @@
+"""Files of format 1 must open in every later release. Never rewrite them: a new format gets new files.
+
+Both hold data of `datasets.simulate`, analysed under anndata 0.12 and pandas 2.
+"""
+
+from pathlib import Path
+
+import anndata as ad
+import numpy as np
+import pytest
+from helpers import agreement, reloaded
+
+import vcgh_tl as vc
+
+# For each function of `get`: its shape, a column (None for all of them), and the sum of the absolute values there.
+BULK = {
+    "arms": ((13, 31), None, 33.2906),
+    "candidate_genes": ((291, 16), "score", 537.781),
+    "clones": ((36, 9), "log2_ratio", 20.7997),
+    "common_regions": ((10, 18), "frequency", 2.3),
+    "concordance": ((13, 13), "r", 9.49896),
+    "copy_number": ((13, 700), None, 807.319),
+    "dosage": ((670, 9), "slope", 22817.8),
+    "edges": ((186, 5), "mi", 137.041),
+    "enrichment": ((126, 14), "expected", 85),
+    "explained": ((6,), "share_of_genes", 0),
+    "genes": ((700, 11), "gain_frequency", 47.4),
+    "lod": ((13, 700), None, 6138.92),
+    "networks": ((17, 18), "n_edges", 186),
+    "posterior": ((13, 700), None, 744.004),
+    "regions": ((36, 10), "lod", 477.117),
+}
+CELLS = {
+    "arms": ((115, 38), None, 382.946),
+    "clones": ((7, 9), "log2_ratio", 4.55469),
+    "copy_number": ((115, 2500), None, 28453.4),
+    "genes": ((2500, 11), "gain_frequency", 284),
+    "lod": ((115, 2500), None, 53065.4),
+    "regions": ((228, 10), "lod", 5413.78),
+}
+FILES = {"format-1": BULK, "format-1-cells": CELLS}
+
+
+def opened(file):
+    return ad.read_h5ad(Path(__file__).parent / "data" / f"{file}.h5ad")
+
+
+@pytest.mark.parametrize("file", FILES)
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_every_result_reads_as_it_did(file, saved_again, tmp_path):
+    adata = reloaded(opened(file), tmp_path) if saved_again else opened(file)
+    for name, (shape, column, total) in FILES[file].items():
+        table = getattr(vc.get, name)(adata)
+        assert len(table) == shape[0], name
+        assert table.size >= np.prod(shape), name  # later releases may add columns
+        values = np.asarray(table if column is None else table[column], float)
+        assert np.nansum(np.abs(values)) == pytest.approx(total, rel=1e-4), name
+
+
+def test_labels_read_as_they_did():
+    bulk, cells = opened("format-1"), opened("format-1-cells")
+    assert vc.get.regions(bulk).iloc[0, :5].tolist() == ["tumour_1", "chr1", 2019328, 78017964, "loss"]
+    assert vc.get.regions(cells).iloc[0, :5].tolist() == ["cell_1", "chr1", 1203507, 150964744, "loss"]
+    assert vc.get.explained(bulk)["evidence"] == "measured DNA"
+    assert cells.obs["vcgh_clone"].value_counts().to_dict() == {"clone 1": 52, "clone 2": 18}
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_later_steps_run_on_the_stored_ratios(file):
+    before, adata = opened(file), opened(file)
+    adata.X = adata.X * 0  # so that running `pp.log_ratio` again would fail
+    vc.tl.lod_scan(adata)
+    vc.tl.find_clones(adata)
+    assert agreement(adata, before) > 0.8
+    assert (adata.obs["vcgh_ploidy"] == before.obs["vcgh_ploidy"]).mean() > 0.9
+
+
+def test_later_steps_run_on_the_stored_regions_and_pairs():
+    adata = opened("format-1")
+    vc.tl.candidate_genes(adata, method="holm")
+    vc.tl.relevance_networks(adata, split=False)
+    assert len(vc.get.candidate_genes(adata)) == 291
+    assert vc.get.networks(adata)["n_edges"].sum() == 186
