@@ -28,8 +28,11 @@ def merge(tracks: Array, sizes: Array, layout: Layout) -> Array:
     coarse = slice(None, None, layout.bins_in(25))
 
     def distances(i: int, others: Array) -> Array:
-        rms = np.sqrt(np.mean((tracks[others, coarse] - tracks[i, coarse]) ** 2, axis=1))
-        return np.where(differing(tracks[others], tracks[i], layout) < DIFFERENT, rms, np.inf)
+        gaps, found = np.abs(tracks[others, coarse] - tracks[i, coarse]), np.full(len(others), np.inf)
+        near = np.flatnonzero(np.mean(gaps > STEP, axis=1) < 8 * DIFFERENT)  # only these need the closer look
+        alike = near[differing(tracks[others[near]], tracks[i], layout) < DIFFERENT]
+        found[alike] = np.sqrt(np.mean(gaps[alike] ** 2, axis=1))
+        return found
 
     table = np.full((len(tracks), len(tracks)), np.inf)
     for i in range(1, len(tracks)):

@@ -21,11 +21,22 @@ class Null:
         """The mean count on each place, for sets of `n` genes."""
         return n * self.sizes / self.sizes.sum()
 
-    def tail(self, k: Array, n: Array | int) -> Array:
-        """The exact chance of `k` or more of `n` genes, with places along the last axis."""
+    def tails(self, n: int) -> Array:
+        """The exact chance of 0 or more, 1 or more, ... of `n` genes (n + 1 x places)."""
+        k, total = np.arange(n + 1)[:, None], self.sizes.sum()
         if self.with_replacement:
-            return stats.binom.sf(k - 1, n, self.sizes / self.sizes.sum())
-        return stats.hypergeom.sf(k - 1, self.sizes.sum(), self.sizes, n)
+            return stats.binom.sf(k - 1, n, self.sizes / total)
+        # Summed here because scipy's own tail is computed value by value, which is far slower.
+        chances = np.exp(stats.hypergeom.logpmf(k, total, self.sizes, n))
+        return np.minimum(np.cumsum(chances[::-1], axis=0)[::-1], 1)
+
+    def tail(self, k: Array | int, n: Array | int) -> Array:
+        """The chance of `k` or more of `n` genes, with places along the last axis."""
+        k, n, places = np.broadcast_arrays(k, n, np.arange(len(self.sizes)))
+        pvalues = np.empty(k.shape)
+        for size in np.unique(n):
+            pvalues[n == size] = self.tails(size)[k[n == size], places[n == size]]
+        return pvalues
 
     def set_pvalues(self, counts: Array, n_draws: int, seed: int) -> Array:
         """For sets x places: the chance that a random set's smallest tail probability is as small."""
@@ -36,7 +47,7 @@ class Null:
         resolvable = pvalues > 1 / n_draws
         for n in np.unique(sizes[resolvable]):
             sets, rng = np.flatnonzero(resolvable & (sizes == n)), np.random.default_rng([seed, n])
-            tails = self.tail(np.arange(n + 1)[:, None], n)
+            tails = self.tails(n)
             as_small, drawn = np.zeros(len(sets)), 0
             # A hundred hits settle a p-value well enough, so only the small ones need every draw.
             while drawn < n_draws and as_small.min() < 100:

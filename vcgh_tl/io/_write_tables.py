@@ -121,10 +121,16 @@ def write_tables(adata: AnnData, folder: str | PathLike[str], *, key: str = "vcg
 
 def _inert(table: pd.DataFrame) -> pd.DataFrame:
     columns = [
-        column if pd.api.types.is_numeric_dtype(column) else column.astype(object).map(_cell)
+        column if pd.api.types.is_numeric_dtype(column) else _inert_text(column.astype(object))
         for _, column in table.items()
     ]
     return pd.concat(columns, axis=1).set_axis([_cell(name) for name in table.columns], axis=1)
+
+
+def _inert_text(column: pd.Series) -> pd.Series:
+    if pd.api.types.infer_dtype(column) == "string":  # names repeat, and a category's is checked once
+        return column.astype("category").map(_cell, na_action="ignore")
+    return column.map(_cell)
 
 
 def _cell(value: Any) -> Any:

@@ -1,0 +1,183 @@
+"""Time every public function and the command line on small, usual and ten-times inputs. Prints Markdown tables.
+
+Each input has a process of its own, so a function's first call there is cold, and its second warm.
+"""
+
+import os
+
+os.environ |= {"TQDM_DISABLE": "1", "MPLBACKEND": "Agg"}
+
+import io
+import json
+import logging
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import anndata as ad
+import pandas as pd
+from matplotlib import pyplot
+from measure import peak_bytes
+from scipy import sparse
+
+import vcgh_tl as vc
+
+NORMALS = {"reference_key": "tissue", "reference_cat": "normal"}
+INPUTS = {
+    "samples": [("bulk", 10, "dense"), ("bulk", 100, "dense"), ("bulk", 1000, "dense"), ("bulk", 1000, "sparse")],
+    "cells": [
+        ("cells", 1000, "sparse"),
+        ("cells", 10_000, "sparse"),
+        ("cells", 100_000, "sparse"),
+        ("cells", 10_000, "dense"),
+    ],
+}
+
+
+def make(mode, n, storage):
+    if mode == "bulk":
+        adata = vc.datasets.simulate(n_tumours=n - n // 10, n_normals=n // 10, n_genes=20_000, noise=0.5)
+        for matrix in (adata.X, adata.layers["dna"]):
+            matrix[: n * 6 // 10, 500:900] += 0.6  # so that there is a common region
+    else:
+        distinct = min(n, 10_000)
+        design = {"n_tumours": distinct * 7 // 10, "n_normals": distinct * 3 // 10, "clones": (3, 1), "depth": 3600}
+        adata = vc.datasets.simulate(mode="cells", n_genes=20_000, **design)
+        obs = pd.concat([adata.obs] * (n // distinct), ignore_index=True).rename(index=str)
+        adata = ad.AnnData(sparse.vstack([adata.X] * (n // distinct), "csr"), obs=obs, var=adata.var)
+    if sparse.issparse(adata.X) != (storage == "sparse"):
+        adata.X = sparse.csr_matrix(adata.X) if storage == "sparse" else adata.X.toarray()
+    return adata
+
+
+def draw(plot, *arguments, **options):
+    figure = plot(*arguments, **options).figure
+    figure.savefig(io.BytesIO(), format="png")
+    pyplot.close(figure)
+
+
+def expression_files(adata, folder):
+    table = adata.to_df().T.round(2).to_csv(sep="\t", index_label="ID_REF").splitlines()
+    gct = [line.replace("\t", "\tna\t", 1) for line in table]
+    geo = [
+        '!Series_title\t"simulated"',
+        "\t".join(["!Sample_geo_accession", *adata.obs_names]),
+        "!series_matrix_table_begin",
+    ]
+    contents = {
+        "x.tsv": table,
+        "x.gct": [
+            "#1.2",
+            f"{adata.n_vars}\t{adata.n_obs}",
+            gct[0].replace("ID_REF\tna", "Name\tDescription"),
+            *gct[1:],
+        ],
+        "x_series_matrix.txt": [*geo, *table, "!series_matrix_table_end"],
+    }
+    for name, lines in contents.items():
+        (folder / name).write_text("\n".join(lines) + "\n")
+
+
+def calls(adata, mode, folder):
+    """Name and call of each function, in an order in which each finds the results that it needs."""
+    first = adata.obs_names[adata.obs["tissue"] == "tumour"][0]
+    steps = {
+        "pp.annotate_genes": {},
+        "pp.log_ratio": NORMALS,
+        "tl.ternarize": {},
+        "tl.lod_scan": {},
+        "tl.call_regions": {},
+    }
+    steps |= {"tl.call_aneuploid": {}, "tl.find_clones": {}, "tl.common_regions": {}, "tl.candidate_genes": {}}
+    steps |= {"get.lod": {"by": "locus"}, "get.copy_number": {"by": "locus"}}
+    steps |= {f"get.{name}": {} for name in ("regions", "genes", "arms", "clones", "common_regions", "candidate_genes")}
+    steps |= {f"pl.{name}": {} for name in ("heatmap", "ratio_histogram", "ideogram", "frequency", "clones")}
+    steps |= {"pl.profile": {"sample": first}}
+    if mode == "bulk":
+        steps |= {"tl.compare_dna": {"dna": "dna"}, "tl.combine_dna": {"dna": "dna"}, "tl.mutual_information": {}}
+        steps |= {"tl.relevance_networks": {}, "tl.chromosome_enrichment": {}}
+        steps |= {
+            f"get.{name}": {}
+            for name in ("concordance", "posterior", "dosage", "edges", "networks", "enrichment", "explained")
+        }
+        steps |= {f"pl.{name}": {} for name in ("region", "compare_dna", "mi_distribution", "network", "enrichment")}
+    steps |= {f"io.write_{name}": {"path": folder / f"x.{name}"} for name in ("seg", "bed", "report")}
+    steps |= {
+        "io.write_bedgraph": {"path": folder / "x.bedgraph", "sample": first},
+        "io.write_tables": {"folder": folder},
+    }
+    for name, options in steps.items():
+        module, function = name.split(".")
+        call = getattr(getattr(vc, module), function)
+        yield name, partial(draw, call, adata, **options) if module == "pl" else partial(call, adata, **options)
+    if mode == "bulk":
+        expression_files(adata, folder)
+        files = {"table": "x.tsv", "gct": "x.gct", "geo": "x_series_matrix.txt", "seg": "x.seg"}
+        yield from (
+            (f"io.read_{name}", partial(getattr(vc.io, f"read_{name}"), folder / file)) for name, file in files.items()
+        )
+        yield "datasets.simulate", partial(vc.datasets.simulate, n_tumours=adata.n_obs, n_genes=20_000)
+    yield from ((f"datasets.{name}", getattr(vc.datasets, name)) for name in ("endometrial", "oligodendroglioma"))
+
+
+def timed(call):
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
+
+
+def measure_one(mode, n, storage):
+    logging.disable()
+    adata, figures = make(mode, int(n), storage), {}
+    usual_storage = (mode == "bulk") == (storage == "dense")
+    with tempfile.TemporaryDirectory() as folder:
+        adata.write_h5ad(path := Path(folder) / "input.h5ad")
+        for name, call in calls(adata, mode, Path(folder)):
+            # Only these read X, so only they can tell dense from sparse.
+            if usual_storage or name in ("pp.annotate_genes", "pp.log_ratio", "tl.mutual_information"):
+                figures[name] = [timed(call), timed(call), peak_bytes(lambda _, call=call: call(), list)]
+        command = [sys.executable, "-m", "vcgh_tl", "run", path, "--out", Path(folder) / "out"]
+        started, process = (
+            time.perf_counter(),
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, "the command failed"
+        figures["vcgh-tl run"] = [time.perf_counter() - started, None, usage.ru_maxrss * 1024]
+    print(json.dumps(figures))
+
+
+def cell(cold, warm, peak):
+    return f"{cold:.2f} / {'-' if warm is None else f'{warm:.2f}'} / {peak / 1e6:,.0f}"
+
+
+def main():
+    measured = set()
+    for unit, inputs in INPUTS.items():
+        runs = [
+            subprocess.run([sys.executable, __file__, *map(str, each)], stdout=subprocess.PIPE, check=True)
+            for each in inputs
+        ]
+        columns = [json.loads(run.stdout) for run in runs]
+        print(
+            "\n| Function | "
+            + " | ".join(f"{n:,} {unit}, {storage}" for _, n, storage in inputs)
+            + " |\n"
+            + "|---" * 5
+            + "|"
+        )
+        for name in columns[0]:
+            print(
+                f"| `{name}` | " + " | ".join(cell(*each[name]) if name in each else "" for each in columns) + " |",
+                flush=True,
+            )
+        measured |= set(columns[0])
+    public = {f"{module}.{name}" for module in vc.__all__ for name in getattr(vc, module).__all__}
+    assert public <= measured, public - measured
+
+
+if __name__ == "__main__":
+    measure_one(*sys.argv[1:]) if sys.argv[1:] else main()
