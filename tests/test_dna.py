@@ -27,7 +27,7 @@ def test_figures_equal_a_naive_reference(real):
 
 
 def test_swapped_labels_are_named(real):
-    first, second = real.obs["vcgh_fraction_altered"].nlargest(12).index[[2, 11]]
+    first, second = real.to_df("dna").std(axis=1).nlargest(12).index[[2, 11]]
     vc.tl.compare_dna(real, dna=real.to_df("dna").rename(index={first: second, second: first}))
     swaps = vc.get.concordance(real).query("swap")
     assert dict(zip(swaps["sample"], swaps["best_match"], strict=True)) == {first: second, second: first}

@@ -108,7 +108,7 @@ def test_a_samples_depth_hardly_matters_in_logs(analyses, row, shift):
     data, done = analyses["bulk"]
     deeper = data.copy()
     deeper.X[row] += shift
-    assert agreement(run(deeper, SCAN), done) > 0.98
+    assert agreement(run(deeper, SCAN), done) > 0.999
 
 
 @few

@@ -52,6 +52,8 @@ def learn(ratios: Array, dna: Array, genes: GeneModel, layout: Layout) -> Lesson
     """Learn from rows x genes of ratios, and rows x bins of their DNA's track with NaN where it is unknown."""
     dna = dna.take(layout.bin_of_gene, axis=1)
     dosage = regress(ratios, dna)
+    unknown = np.where(dosage.error < 1, 0, np.nan)  # the DNA barely varies there, so a slope means nothing
+    dosage = Line(*(part + unknown for part in dosage))
     certainty = np.nan_to_num(1 / np.maximum(dosage.error, 0.02) ** 2)
     slope = np.nan_to_num(dosage.slope)
     prior = genes.response * (certainty @ slope + 100) / (certainty @ genes.response + 100)

@@ -9,7 +9,7 @@ from .layout import Layout
 
 LEVELS = np.r_[-2.4, -1.8, -1.4, -1.1, -0.9, -0.75, np.arange(-8, 9) * 0.08, 0.75, 0.9, 1.1, 1.35, 1.6, 2, 2.5, 3, 3.7]
 LEVELS = LEVELS.astype(np.float32)
-_JUMPS_PER_GENOME = 60
+_JUMPS_PER_GENOME = 70
 _MOST_JUMPS_PER_GENE = 0.015
 _CENTROMERE_ODDS = 20
 _NEUTRAL_SHARE = 0.3

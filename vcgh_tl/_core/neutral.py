@@ -11,7 +11,7 @@ _STEP = 0.025
 _OFFSETS = np.arange(-48, 49, dtype=np.float32) * _STEP
 _SAME_LEVEL = 0.06  # log2 ratios this close count as one level
 _REACH = 75  # genes
-_WAVE = 0.13  # how far a normal tissue of another lineage strays from neutral
+_WAVE = 0.12  # how far a normal tissue of another lineage strays from neutral
 _FROM_MEDIAN = 0.25  # how far a row's neutral level tends to lie from its median
 _REFERENCE_TRUST = 4
 

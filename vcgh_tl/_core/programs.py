@@ -7,7 +7,7 @@ import numpy as np
 from .kernels import Array, kernel
 from .layout import Layout, moving_sum
 
-_LONG_RANGE = 1001  # genes
+_LONG_RANGE = 501  # genes
 _ROWS_PER_PROGRAM = 4
 
 

@@ -11,7 +11,7 @@ Scale = Literal["linear", "log2", "log1p", "log10", "log_ratio"]
 _TO_LOG2 = {"log2": 1.0, "log_ratio": 1.0, "log1p": 1 / np.log(2), "log10": np.log2(10)}
 _LARGEST_LOG = 30
 _PSEUDOCOUNT = 1e-3  # of a well-expressed gene
-_EXPRESSED = 0.125  # of the way from the matrix's floor to a well-expressed gene
+_EXPRESSED = 0.12  # of the way from the matrix's floor to a well-expressed gene
 
 
 def looks_standardised(values: Array) -> bool:

@@ -113,18 +113,18 @@ def corrected_ratios(
     is_ratio = cohort.scale == "log_ratio"
     if is_ratio and not is_reference.any() and len(logs) < _FEWEST_FOR_COHORT:
         logs, is_reference = np.vstack([logs, np.zeros_like(logs[0])]), np.r_[is_reference, True]
-    level = nan_median(logs.T)
+    level = _level(logs)
     usable = scales.usable_rows(logs[:, np.isfinite(level) if is_ratio else scales.expressed(level)], is_ratio)
     _check_comparable(usable, is_reference, cohort.scale)
     if not usable.all():
         logs, is_reference = logs[usable], is_reference[usable]
-        level = nan_median(logs.T)
+        level = _level(logs)
     measured = np.count_nonzero(np.isfinite(logs), axis=0) >= max(2, len(logs) // 4)
     order = expressed_genes(var, chosen & measured & (is_ratio or scales.expressed(level)))
     gene_level = order.pool(level[None])[0]
     # The level of a ratio is no property of its gene: it holds the very change that is looked for.
     context = gene_context(order, genome, neutral, None if is_ratio else gene_level)
-    model, fitted = correction.fit(order.pool(logs - level), gene_level, is_reference, context)
+    model, fitted = correction.fit(_deviations(logs, level, order), gene_level, is_reference, context)
 
     n_rows, n_vars = cohort.matrix.shape
     values, callable_ = np.empty((n_rows, n_vars), np.float32), np.zeros(n_rows, bool)
@@ -135,6 +135,19 @@ def corrected_ratios(
     values[cohort.rows], callable_[cohort.rows] = np.nan, False
     values[in_fit], callable_[in_fit] = order.spread(fitted[: len(in_fit)], n_vars), True
     return Ratios(values, spread_model(model.genes, order, n_vars), callable_, model.inflation)
+
+
+def _level(logs: Array) -> Array:
+    """Each gene's median, whatever the depth of the rows."""
+    depths = np.nan_to_num(nan_median(logs))[:, None]
+    return nan_median((logs - depths).T)
+
+
+def _deviations(logs: Array, level: Array, order: _genome.GeneOrder) -> Array:
+    """Rows x genes less each gene's level, and roughly centred."""
+    values = order.pool(logs - level)
+    values -= np.nan_to_num(nan_median(values[:, :: len(order.table) // 2000 + 1]))[:, None]
+    return values
 
 
 def expressed_genes(var: pd.DataFrame, kept: Array) -> _genome.GeneOrder:
@@ -171,7 +184,6 @@ def _corrected_block(
 ) -> list[Array]:
     logs = transform(block)
     usable = scales.usable_rows(logs.take(order.columns[::4], axis=1), transform.scale == "log_ratio")
-    logs -= level
-    ratios = model.apply(order.pool(logs))
+    ratios = model.apply(_deviations(logs, level, order))
     ratios[~usable] = np.nan
     return [order.spread(ratios, block.shape[1]), usable]
