@@ -100,8 +100,6 @@ def combine(ratios: Array, dna: tuple[Array, Array], lessons: Lessons, layout: L
 
     total = (precisions + dna_precisions).astype(np.float32)
     means = ((means * precisions + dna_means * dna_precisions) / (total + 1e-9)).astype(np.float32)
-    track = posterior_track(means, total, layout, default_prior())
-    offsets = row_offsets(means, total, track, layout, np.arange(layout.n_bins))
-    means, priors = means - offsets, own_prior(track - offsets)
+    priors = own_prior(posterior_track(means, total, layout, default_prior()))
     readouts = (LEVELS, LEVELS > _ALTERED, LEVELS < -_ALTERED)
     return np.stack([posterior_track(means, total, layout, priors, readout=readout) for readout in readouts])

@@ -27,7 +27,8 @@ def combine_dna(
 ) -> AnnData | None:
     """Combine expression and DNA into a posterior for loss, neutral and gain at each locus.
 
-    Each source counts by its own noise, so sparse or noisy DNA is filled in by expression, and clean DNA prevails.
+    Each source counts by its own noise, so sparse or noisy DNA is filled in by expression, and clean DNA prevails. A
+    paired sample takes the DNA's scale and its zero.
     Samples with no DNA gain from the paired ones, which show each locus's neutral level and each gene's response. The
     results of :func:`lod_scan`, which runs if it has not, stay as they are.
 
@@ -80,7 +81,6 @@ def combine_dna(
 
         in_threads(smooth, row_blocks(len(rows)))
         offsets = (measured - concordance.centred(measured))[:, :1]
-        means[rows] -= offsets
         covered = layout.smooth((precisions[rows] > 0).astype(np.float32), np.ones_like(measured), 50) > 0
         lessons = fusion.learn(
             ratios[rows], np.where(covered, measured - offsets, np.nan), scanned_model(results), layout
