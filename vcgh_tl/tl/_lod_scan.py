@@ -18,7 +18,7 @@ from .._logging import logger
 from .._options import STORED, Seed, Stored, as_list, check_choice, check_count, given, seed_of
 from . import _scan_input
 from ._cell_tracks import cell_lods
-from ._ternarize import ensure_calls
+from ._ternarize import ensure_calls, has_values
 
 _NULL_GROUPS = 48
 
@@ -180,7 +180,7 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
 
     def scan_block(groups: slice) -> Windows:
         ratios, calls = source.read(groups)
-        callable_[groups] = ~np.isnan(np.fmax.reduce(ratios, axis=1))
+        callable_[groups] = has_values(ratios)
         log2[groups], windows = scan(ratios, calls, gain[groups], loss[groups])
         return windows._replace(row=windows.row + groups.start)
 
