@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import vcgh_tl as vc
+from vcgh_tl._core.calls.recurrence import null_tail
 from vcgh_tl._core.layout import Layout
-from vcgh_tl._core.recurrence import Events, null_tail
+from vcgh_tl._core.runs import Runs
 
 SIZES = [400] * 10
 
@@ -62,7 +63,7 @@ def test_the_null_equals_rolled_genomes(seed):
     piles = [sum(np.roll(row, by) for row, by in zip(flags, draw, strict=True)) for draw in shifts]
     highest = np.maximum.reduceat(piles, edges[:-1], axis=1)
     expected = [(np.sum(highest >= height) + 1) / (highest.size + 1) for height in range(6)]
-    np.testing.assert_allclose(null_tail(Events.of(flags, edges), shifts, Layout(edges, edges, 1)), expected)
+    np.testing.assert_allclose(null_tail(Runs.of_flags(flags, edges), shifts, Layout(edges, edges, 1)), expected)
 
 
 def test_randomly_placed_events_are_calibrated():

@@ -103,7 +103,7 @@ def test_probes_of_one_gene_make_no_network():
 
 
 def test_too_many_edges(modules, monkeypatch):
-    monkeypatch.setattr("vcgh_tl._core.relevance.MOST_EDGES", 5000)
+    monkeypatch.setattr("vcgh_tl._core.networks.relevance.MOST_EDGES", 5000)
     with pytest.raises(MemoryError, match="limit of 5,000 edges"):
         vc.tl.mutual_information(modules, calls="mine", threshold=0)
     calls = modules.layers["mine"]

@@ -8,7 +8,7 @@ import pytest
 
 import vcgh_tl as vc
 from vcgh_tl import _genome
-from vcgh_tl.io._text import find_layout, read_table
+from vcgh_tl.io._text import find_format, read_table
 
 HEADER = "ID\tchrom\tloc.start\tloc.end\tnum.mark\tseg.mean\n"
 BODY = "001\t1\t1\t5000\t10\t0.25\nNA\tchr2\t101\t100000\t20\t-1.5\nNK/T\tX\t7\t7\t1\t0\n=1+1\t8\t11\t20\t3\t1.125\n"
@@ -134,7 +134,7 @@ def test_a_cut_gzip_file_is_refused(read):
 
 def test_a_matrix_keeps_its_names_as_text(tmp_path):
     (tmp_path / "a.csv").write_text("Title\n;001;002\nNA;1,5;2\n;;\n007;NA;0,25\n")
-    layout = find_layout(tmp_path / "a.csv")
+    layout = find_format(tmp_path / "a.csv")
     table = read_table(layout)
     assert layout.first_row == ["", "001", "002"]
     assert table[0].to_dict() == {3: "NA", 5: "007"}

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import vcgh_tl as vc
-from vcgh_tl._core.concordance import centred
-from vcgh_tl._core.fusion import dna_evidence, track_of
+from vcgh_tl._core.calls.concordance import centred
+from vcgh_tl._core.segment.fusion import dna_evidence, track_of
 from vcgh_tl._genome import layout_of
 from vcgh_tl.tl._dna import measured_dna
 

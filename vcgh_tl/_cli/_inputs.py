@@ -13,7 +13,7 @@ from .. import _genome, _slots, io, pp
 from ..io._excel import as_text_file
 from ..io._platform import name_probes, read_platform
 from ..io._sample_sheet import add_samples
-from ..io._text import find_layout, is_number, open_text
+from ..io._text import find_format, is_number, open_text
 
 
 def read_expression(path: Path, *, genes: Any = "auto", platform: Path | None = None) -> AnnData:
@@ -40,7 +40,7 @@ def _read_dna(path: Path) -> Any:
     if ".seg" in path.name.lower():
         return io.read_seg(path)
     if path.suffix.lower() not in (".h5ad", ".xlsx", ".xlsm") and ".gct" not in path.name.lower():
-        header = find_layout(path).first_row
+        header = find_format(path).first_row
         # Tables by gene may have coordinates too, but then no column of samples or ratios.
         named = _genome.segment_columns(pd.DataFrame(columns=header))
         if {"Start", "log2_ratio"} <= set(named) or (len(header) <= 6 and is_number(header[min(2, len(header) - 1)])):

@@ -7,8 +7,8 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _genome, _slots
+from .._core.calls.recurrence import ARM_SHARE, arm_shares
 from .._core.kernels import row_blocks
-from .._core.recurrence import ARM_SHARE, arm_shares
 from .._options import check_choice
 from ._groups import group_rows
 from ._tracks import Names, group_values, positions_of

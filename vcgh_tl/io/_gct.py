@@ -11,7 +11,7 @@ from anndata import AnnData
 from ._matrix import annotations, split, to_anndata, whole_rows
 from ._platform import name_probes, read_platform
 from ._sample_sheet import add_samples
-from ._text import find_layout, open_text, read_table
+from ._text import find_format, open_text, read_table
 
 _UNKNOWN = ["-666", "-666.0"]
 
@@ -57,22 +57,22 @@ def read_gct(
     """
     path = Path(path).expanduser()
     line, (n_genes, n_samples, n_notes, n_traits) = _sizes(path)
-    layout = find_layout(path, skip=line, exact=True)
-    header = layout.first_row
+    form = find_format(path, skip=line, exact=True)
+    header = form.first_row
     width = 1 + n_notes + n_samples
     if len(header) < width or any(header[width:]) or not header[width - 1]:
         problem = f"as its number of columns, but line {line} makes it {width}. Correct the sizes or the header."
-        raise layout.error(layout.first_line, max((i + 1 for i, name in enumerate(header) if name), default=0), problem)
-    traits = read_table(layout, text=range(len(header)), n_rows=n_traits) if n_traits else None
-    skip = 0 if traits is None or traits.empty else traits.index[-1] - layout.first_line
-    table = whole_rows(read_table(layout, text=range(1 + n_notes), skip=skip), layout)
+        raise form.error(form.first_line, max((i + 1 for i, name in enumerate(header) if name), default=0), problem)
+    traits = read_table(form, text=range(len(header)), n_rows=n_traits) if n_traits else None
+    skip = 0 if traits is None or traits.empty else traits.index[-1] - form.first_line
+    table = whole_rows(read_table(form, text=range(1 + n_notes), skip=skip), form)
     if len(table) != n_genes:
         problem = f"as the number of genes, but there are {len(table)}. Fetch the file again, or correct the number."
-        raise layout.error(line, n_genes, problem)
-    adata = to_anndata(split(table, layout, range(1, 1 + n_notes), find_notes=False), layout, unknown=_UNKNOWN)
+        raise form.error(line, n_genes, problem)
+    adata = to_anndata(split(table, form, range(1, 1 + n_notes), find_notes=False), form, unknown=_UNKNOWN)
     if traits is not None:
         cells = traits.iloc[:, 1 + n_notes : width].set_axis(traits[0].tolist()).T
-        adata.obs = annotations(cells, layout, _UNKNOWN).set_axis(adata.obs_names)
+        adata.obs = annotations(cells, form, _UNKNOWN).set_axis(adata.obs_names)
     if platform is not None:
         name_probes(adata, read_platform(platform), platform)
     if samples is not None:

@@ -12,7 +12,7 @@ from .._logging import logger
 from ._matrix import annotations, split, to_anndata, whole_rows
 from ._platform import name_probes, read_platform
 from ._sample_sheet import add_samples
-from ._text import Layout, find_layout, open_text, read_table
+from ._text import TextFormat, find_format, open_text, read_table
 
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 _KEPT = ("title", "source_name", "organism", "description", "platform_id")
@@ -73,8 +73,8 @@ def read_geo(
         begin = next((n for n, line in enumerate(file, start=1) if line.lstrip('" ').startswith(_BEGIN)), 0)
     if not begin:
         raise ValueError(f"{path.name} has no line {_BEGIN}. Give a whole series matrix, or use `io.read_table`.")
-    layout = find_layout(path, skip=begin, exact=True)
-    table = read_table(layout)
+    form = find_format(path, skip=begin, exact=True)
+    table = read_table(form)
     if not (ends := table[0] == _END).any():
         raise ValueError(f"{path.name} is cut short: it has no line {_END}. Fetch it again.")
     if (table := table.iloc[: ends.argmax()]).empty:
@@ -82,8 +82,8 @@ def read_geo(
             f"{path.name} holds no values, as is usual for RNA-seq. Read the series' supplementary table with "
             "`io.read_table`."
         )
-    adata = to_anndata(split(whole_rows(table, layout), layout, [], find_notes=False), layout)
-    adata.obs = annotations(_traits(layout, begin, adata.obs_names), layout)
+    adata = to_anndata(split(whole_rows(table, form), form, [], find_notes=False), form)
+    adata.obs = annotations(_traits(form, begin, adata.obs_names), form)
     if platform is not None:
         name_probes(adata, read_platform(platform), platform)
     elif "platform_id" in adata.obs:
@@ -93,12 +93,12 @@ def read_geo(
     return adata
 
 
-def _traits(layout: Layout, begin: int, names: pd.Index) -> pd.DataFrame:
+def _traits(form: TextFormat, begin: int, names: pd.Index) -> pd.DataFrame:
     """What the lines above the table say of each sample, as text."""
-    with open_text(layout.path) as file:
+    with open_text(form.path) as file:
         lines = enumerate(islice(file, begin), start=1)
         rows = {
-            n: [cell.strip() for cell in next(csv.reader([line], delimiter=layout.delimiter, skipinitialspace=True))]
+            n: [cell.strip() for cell in next(csv.reader([line], delimiter=form.delimiter, skipinitialspace=True))]
             for n, line in lines
             if line.lstrip('" ').startswith("!Sample_")
         }
@@ -111,11 +111,11 @@ def _traits(layout: Layout, begin: int, names: pd.Index) -> pd.DataFrame:
             continue
         if len(cells) < len(names) or any(cells[len(names) :]):
             problem = f"with {len(cells)} values for {len(names)} samples. Give each sample one."
-            raise layout.error(line, label, problem)
+            raise form.error(line, label, problem)
         if stem == "geo_accession":
             order = pd.Index(cells[: len(names)])
             if set(order) != set(names):
-                raise layout.error(line, cells[:3], "but the table has other samples. Fetch the file again.")
+                raise form.error(line, cells[:3], "but the table has other samples. Fetch the file again.")
             continue
         # Samples need not list their characteristics in the same order.
         for own, cell in zip(traits, cells, strict=False):

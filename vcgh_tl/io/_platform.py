@@ -10,7 +10,7 @@ from anndata import AnnData
 
 from .._logging import logger
 from ._excel import as_text_file
-from ._text import MISSING, find_layout, open_text
+from ._text import MISSING, find_format, open_text
 
 # In order of preference.
 _COLUMNS = {
@@ -27,16 +27,16 @@ def read_platform(path: str | PathLike[str]) -> pd.DataFrame:
             skip = next(
                 (n for n, line in enumerate(file) if line.strip('\t;,"\r\n ') and line.lstrip('"')[0] not in "^!#"), 0
             )
-        layout = find_layout(text, skip=skip)
-        header = layout.first_row
+        form = find_format(text, skip=skip)
+        header = form.first_row
         # Not pandas: a family file goes on, after the platform, with every sample's table.
         with open_text(text) as file:
-            lines = (line for n, line in enumerate(file, start=1) if n > layout.first_line)
+            lines = (line for n, line in enumerate(file, start=1) if n > form.first_line)
             rows = []
             for line in lines:
                 if line.lstrip('"').startswith("!platform_table_end"):
                     break
-                row = _cells(line.rstrip("\n"), layout.delimiter)
+                row = _cells(line.rstrip("\n"), form.delimiter)
                 rows.append([cell.strip() for cell in row[: len(header)]] + [""] * (len(header) - len(row)))
     table = pd.DataFrame(rows, columns=range(len(header)), dtype=object)
     table = table[table[0] != ""]
@@ -50,7 +50,7 @@ def read_platform(path: str | PathLike[str]) -> pd.DataFrame:
                 found[name] = _by_probe(table[0][cells.index], cells)
                 break
     if not found:
-        raise layout.error(layout.first_line, header[:20], "but no column of genes. Name one 'Gene Symbol'.")
+        raise form.error(form.first_line, header[:20], "but no column of genes. Name one 'Gene Symbol'.")
     return pd.DataFrame(found).reindex(table[0].unique())
 
 

@@ -8,7 +8,7 @@ from anndata import AnnData
 from .._logging import logger
 from ._excel import as_text_file
 from ._matrix import annotations
-from ._text import find_layout, read_table
+from ._text import find_format, read_table
 
 
 def add_samples(adata: AnnData, samples: str | PathLike[str] | pd.DataFrame) -> None:
@@ -18,13 +18,13 @@ def add_samples(adata: AnnData, samples: str | PathLike[str] | pd.DataFrame) -> 
         keys = [samples.index.astype(str), *(pd.Index(column.astype(str)) for _, column in samples.items())]
     else:
         with as_text_file(samples) as path:
-            layout = find_layout(path)
-            cells = read_table(layout, text=range(len(layout.first_row)))
-        cells = cells[[i for i, name in enumerate(layout.first_row) if name or (cells[i] != "").any()]]
-        source = layout.path.name
-        if adata.obs_names.isin(layout.first_row).any() or not all(layout.first_row[i] for i in cells.columns[1:]):
-            raise layout.error(layout.first_line, layout.first_row, "for a header. Name every column, in one line.")
-        sheet = annotations(cells.set_axis([layout.first_row[i] for i in cells], axis=1), layout)
+            form = find_format(path)
+            cells = read_table(form, text=range(len(form.first_row)))
+        cells = cells[[i for i, name in enumerate(form.first_row) if name or (cells[i] != "").any()]]
+        source = form.path.name
+        if adata.obs_names.isin(form.first_row).any() or not all(form.first_row[i] for i in cells.columns[1:]):
+            raise form.error(form.first_line, form.first_row, "for a header. Name every column, in one line.")
+        sheet = annotations(cells.set_axis([form.first_row[i] for i in cells], axis=1), form)
         keys = [pd.Index([]), *(pd.Index(column) for _, column in cells.items())]
     best = max(range(len(keys)), key=lambda i: adata.obs_names.isin(keys[i]).sum())
     names, listed = keys[best], adata.obs_names.isin(keys[best])

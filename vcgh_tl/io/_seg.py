@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import _genome
 from .._logging import logger
-from ._text import Layout, find_layout, is_number, parse_numbers, read_table
+from ._text import TextFormat, find_format, is_number, parse_numbers, read_table
 
 _PLACE = ["sample", "Chromosome", "Start", "End"]
 _NO_RATIO = re.compile(r"mark|probe|copy.?n|copies|(^|[\W_])t?cn$|^[pq].?val|^num", re.IGNORECASE)
@@ -53,69 +53,69 @@ def read_seg(path: str | PathLike[str], *, as_pyranges: bool = False) -> pd.Data
       sample Chromosome  Start   End  log2_ratio  num.mark
     0    001       chr8      0  5000        0.58        12
     """
-    layout = find_layout(path)
-    table = _named_table(layout)
-    columns = _columns(table, layout)
+    form = find_format(path)
+    table = _named_table(form)
+    columns = _columns(table, form)
     # A spreadsheet's row of sums would pass for a segment.
     if (sums := table[columns["sample"]].str.fullmatch("(grand )?total|sum", case=False)).sum() == 1 and sums.iloc[-1]:
-        _report(table.index[-1:], layout, "hold totals, and are left out")
+        _report(table.index[-1:], form, "hold totals, and are left out")
         table = table.iloc[:-1]
     sample, start, end = table[columns["sample"]], columns["Start"], columns["End"]
     table = _without_thousands(table, [start, end])
-    first, last = _positions(table[start], layout), _positions(table[end], layout)
-    _refuse(first > last, table[end], layout, "an end before its segment's start. Correct the two.")
-    _refuse(first.notna() & (sample == ""), sample, layout, "for a sample. Name the sample in every row.")
+    first, last = _positions(table[start], form), _positions(table[end], form)
+    _refuse(first > last, table[end], form, "an end before its segment's start. Correct the two.")
+    _refuse(first.notna() & (sample == ""), sample, form, "for a sample. Name the sample in every row.")
     if (first == 0).any():
-        logger.warning(f"{layout.path.name} has starts of 0, though SEG counts from 1. They are read as 1.")
+        logger.warning(f"{form.path.name} has starts of 0, though SEG counts from 1. They are read as 1.")
 
-    values = _numbers(table[columns["log2_ratio"]], layout)
+    values = _numbers(table[columns["log2_ratio"]], form)
     numeric = table.assign(**{start: (first - 1).clip(lower=0), end: last, columns["log2_ratio"]: values})
-    segments, genome = _genome.standard_segments(numeric, columns, layout.path.name)
-    _report(table.index.delete(segments.index), layout, "have no position, and are left out")
+    segments, genome = _genome.standard_segments(numeric, columns, form.path.name)
+    _report(table.index.delete(segments.index), form, "have no position, and are left out")
     table = table.iloc[segments.index]
-    _report(table.index[segments["log2_ratio"].isna()], layout, "have no log2 ratio")
+    _report(table.index[segments["log2_ratio"].isna()], form, "have no log2 ratio")
 
-    others = table.drop(columns=list(columns.values())).apply(_inferred, layout=layout)
+    others = table.drop(columns=list(columns.values())).apply(_inferred, form=form)
     others = others.rename(columns={name: f"{name}.1" for name in segments})
     segments = pd.concat([part.reset_index(drop=True) for part in (segments, others)], axis=1)
     segments.attrs["genome"] = genome
     return _genome.to_pyranges(segments) if as_pyranges else segments
 
 
-def _named_table(layout: Layout) -> pd.DataFrame:
+def _named_table(form: TextFormat) -> pd.DataFrame:
     """The segments' cells as text, under distinct names."""
-    names = layout.first_row
+    names = form.first_row
     header = not any(map(is_number, names[1:]))
-    table = read_table(layout, header=header, text=range(len(names)))
+    table = read_table(form, header=header, text=range(len(names)))
     comments = table[0].astype(str).str.startswith("#") & (table.iloc[:, 2:4] == "").all(axis=1)
     # Files joined with cat repeat their header.
     table = table[~comments & ~((table == names).all(axis=1) & header)]
     table = table[[i for i, name in enumerate(names) if name or (table[i] != "").any()]]
     if not header:
-        for line, row in layout.titles.items():
+        for line, row in form.titles.items():
             if not row[0].startswith("#") and sum(map(bool, row)) > 2:
-                raise layout.error(line, row, "which fits neither as a header nor as a segment. Fill every column.")
+                raise form.error(line, row, "which fits neither as a header nor as a segment. Fill every column.")
         if table.shape[1] not in (5, 6):
-            raise layout.error(
-                layout.first_line, names, "but with no header there must be 5 or 6 columns. Add a header line."
+            raise form.error(
+                form.first_line, names, "but with no header there must be 5 or 6 columns. Add a header line."
             )
         return table.set_axis([*_PLACE, *["n_probes"] * (table.shape[1] - 5), "log2_ratio"], axis=1)
     names = [names[i].lstrip("#") for i in table.columns]
     if repeated := [name for name in names if name and names.count(name) > 1]:
-        raise layout.error(layout.first_line, repeated[0], "more than once. Give each column its own name.")
+        raise form.error(form.first_line, repeated[0], "more than once. Give each column its own name.")
     table = table.set_axis([name or f"column_{i + 1}" for i, name in zip(table.columns, names, strict=True)], axis=1)
     # R and pandas write their row numbers first, with no name.
     return table.iloc[:, 1:] if not names[0] and "sample" in _genome.segment_columns(table) else table
 
 
-def _columns(table: pd.DataFrame, layout: Layout) -> dict[str, str]:
+def _columns(table: pd.DataFrame, form: TextFormat) -> dict[str, str]:
     """The file's name for each standard column."""
     names, named = list(table.columns), _genome.segment_columns(table)
     columns = {key: named.get(key, name) for key, name in zip(_PLACE, names, strict=False)}
     rest = [name for name in names if name not in columns.values()]
     if len(set(columns.values())) < len(_PLACE) or not rest or columns["sample"] == named.get("log2_ratio"):
-        raise layout.error(
-            layout.first_line,
+        raise form.error(
+            form.first_line,
             names,
             "but a SEG file has a sample, a chromosome, a start, an end and a log2 ratio. Name them ID, chrom, "
             "loc.start, loc.end and seg.mean, or for a .cns file run `cnvkit.py export seg`.",
@@ -123,10 +123,10 @@ def _columns(table: pd.DataFrame, layout: Layout) -> dict[str, str]:
     likely = [name for name in rest if "log2_ratio" in _genome.segment_columns(table[[name]])]
     likely = [name for name in likely if name.lower() not in ("value", "mean")] or likely
     if len(likely) > 1 and rest[-1] not in likely:
-        raise layout.error(layout.first_line, likely, "any of which may be the log2 ratio. Put the right one last.")
+        raise form.error(form.first_line, likely, "any of which may be the log2 ratio. Put the right one last.")
     if not likely and _NO_RATIO.search(rest[-1]):
-        raise layout.error(
-            layout.first_line,
+        raise form.error(
+            form.first_line,
             rest[-1],
             "as its last column, which is no log2 ratio. Name the column of ratios seg.mean; from copy numbers, add "
             "one of log2(copies / 2).",
@@ -145,36 +145,36 @@ def _without_thousands(table: pd.DataFrame, limits: list[str]) -> pd.DataFrame:
     return table
 
 
-def _refuse(wrong: pd.Series, cells: pd.Series, layout: Layout, problem: str) -> None:
+def _refuse(wrong: pd.Series, cells: pd.Series, form: TextFormat, problem: str) -> None:
     if wrong.any():
         line = wrong.idxmax()
-        raise layout.error(line, cells[line], problem)
+        raise form.error(line, cells[line], problem)
 
 
-def _report(lines: pd.Index, layout: Layout, what: str) -> None:
+def _report(lines: pd.Index, form: TextFormat, what: str) -> None:
     if len(lines):
-        logger.warning(f"{len(lines):,} rows of {layout.path.name} {what}: lines {lines[:10].tolist()}")
+        logger.warning(f"{len(lines):,} rows of {form.path.name} {what}: lines {lines[:10].tolist()}")
 
 
-def _numbers(cells: pd.Series, layout: Layout) -> pd.Series:
-    numbers, wrong = parse_numbers(cells, layout)
-    fix = f"Write a number such as 0{layout.decimal}25, with no thousands separators, or NA."
-    _refuse(wrong, cells, layout, f"in column {cells.name!r}. {fix}")
+def _numbers(cells: pd.Series, form: TextFormat) -> pd.Series:
+    numbers, wrong = parse_numbers(cells, form)
+    fix = f"Write a number such as 0{form.decimal}25, with no thousands separators, or NA."
+    _refuse(wrong, cells, form, f"in column {cells.name!r}. {fix}")
     return numbers.astype(float)
 
 
-def _inferred(cells: pd.Series, layout: Layout) -> pd.Series:
-    numbers, wrong = parse_numbers(cells, layout)
+def _inferred(cells: pd.Series, form: TextFormat) -> pd.Series:
+    numbers, wrong = parse_numbers(cells, form)
     return cells if wrong.any() else numbers
 
 
-def _positions(cells: pd.Series, layout: Layout) -> pd.Series:
+def _positions(cells: pd.Series, form: TextFormat) -> pd.Series:
     fix = "Write positions in full, as whole base pairs with no separators."
     text = cells.astype(str)
     # 750.000 and a spreadsheet's rounded 1.23E+08 would parse, but not as what was meant. R's 1e+05 is exact.
     doubtful = text.str.fullmatch(r"\d{1,3}[.,]\d{3}|\d[.,]\d{1,5}E\+\d+")
-    _refuse(doubtful, cells, layout, f"which may be rounded or hold a thousands separator. {fix}")
-    numbers, wrong = parse_numbers(cells, layout)
+    _refuse(doubtful, cells, form, f"which may be rounded or hold a thousands separator. {fix}")
+    numbers, wrong = parse_numbers(cells, form)
     wrong |= numbers.notna() & ~(numbers.between(0, 2**53) & (numbers == np.floor(numbers)))
-    _refuse(wrong, cells, layout, f"in column {cells.name!r}. {fix}")
+    _refuse(wrong, cells, form, f"in column {cells.name!r}. {fix}")
     return numbers.astype(float)

@@ -18,7 +18,7 @@ from ._excel import as_text_file
 from ._matrix import split, to_anndata, whole_rows
 from ._platform import name_probes, read_platform
 from ._sample_sheet import add_samples
-from ._text import Layout
+from ._text import TextFormat
 
 # These are matched against headings with all but their letters and digits taken out.
 _GENE = (
@@ -94,25 +94,25 @@ def read_table(
     check_choice("genes", genes, ["auto", "rows", "columns"])
     probes = None if platform is None else read_platform(platform)
     with as_text_file(path, sheet) as text:
-        layout = _text.find_layout(text)
-        header, asked = layout.first_row, set(as_list(annotations))
+        form = _text.find_format(text)
+        header, asked = form.first_row, set(as_list(annotations))
         if unknown := asked - set(header):
             raise ValueError(f"{text.name} has no columns {sorted(unknown)}. Its header starts {header[:10]}.")
         bare = [_bare(name) for name in header]
-        _check_header(layout)
+        _check_header(form)
         about_genes = [i for i, name in enumerate(bare) if _ABOUT_GENES.fullmatch(name)]
         about_samples = [i for i, name in enumerate(bare) if _ABOUT_SAMPLES.fullmatch(name)]
         given = [i for i, name in enumerate(header) if name in asked]
         as_written = {0, *about_genes, *about_samples, *given}
-        name = _name_column(layout, bare)
-        table = whole_rows(_text.read_table(layout, text={name, *as_written}), layout)
+        name = _name_column(form, bare)
+        table = whole_rows(_text.read_table(form, text={name, *as_written}), form)
     if genes == "auto":
-        genes = _orientation(table, layout, name, about_genes, probes)
+        genes = _orientation(table, form, name, about_genes, probes)
     notes = [i for i in (about_genes if genes == "rows" else about_samples) + given if i != name]
-    matrix = split(table, layout, notes, find_notes=True, name=name)
+    matrix = split(table, form, notes, find_notes=True, name=name)
     if genes == "rows" and {"Chr", "Start", "End", "Strand", "Length"} <= set(header):
         matrix = matrix._replace(notes=_spans_of_exons(matrix.notes))
-    adata = to_anndata(matrix, layout, genes_in_rows=genes == "rows")
+    adata = to_anndata(matrix, form, genes_in_rows=genes == "rows")
     if probes is not None and platform is not None:
         name_probes(adata, probes, platform)
     if samples is not None:
@@ -120,32 +120,32 @@ def read_table(
     return adata
 
 
-def _check_header(layout: Layout) -> None:
-    first, *rest = layout.first_row
+def _check_header(form: TextFormat) -> None:
+    first, *rest = form.first_row
     if not any(rest):
-        raise layout.error(layout.first_line, first, "and no other heading. Name every column.")
+        raise form.error(form.first_line, first, "and no other heading. Name every column.")
     # Samples may be numbered, and genes go by Entrez IDs, so numbers alone prove nothing.
     if first and all(_text.is_number(name) or name in ("", "NA") for name in rest):
         heading = _IDENTIFIER.fullmatch(_bare(first))
         if not heading and (not all(map(str.isdecimal, rest)) or _share_of_genes([first], None)):
-            raise layout.error(layout.first_line, [first, *rest[:3]], "which looks like values. Add a header line.")
+            raise form.error(form.first_line, [first, *rest[:3]], "which looks like values. Add a header line.")
 
 
-def _name_column(layout: Layout, bare: list[str]) -> int:
+def _name_column(form: TextFormat, bare: list[str]) -> int:
     """The first column, unless it is empty or holds row numbers or values."""
-    with _text.open_text(layout.path) as file:
-        lines = islice(file, layout.first_line, layout.first_line + 20)
-        rows = [[*row, ""][:2] for row in csv.reader(lines, delimiter=layout.delimiter) if any(row)]
+    with _text.open_text(form.path) as file:
+        lines = islice(file, form.first_line, form.first_line + 20)
+        rows = [[*row, ""][:2] for row in csv.reader(lines, delimiter=form.delimiter) if any(row)]
     table = pd.DataFrame([[cell.strip() for cell in row] for row in rows], columns=[0, 1], dtype=object)
-    header, first = layout.first_row, table[0].tolist()
+    header, first = form.first_row, table[0].tolist()
     labelled = [i for i, name in enumerate(bare) if _IDENTIFIER.fullmatch(name)]
-    if labelled[:1] == [0] or _text.parse_numbers(table[0], layout)[1].any():
+    if labelled[:1] == [0] or _text.parse_numbers(table[0], form)[1].any():
         return 0
     if header[0]:
         return labelled[0] if labelled else 0
     # R and pandas write row numbers before the names. Other numbers there are names: Entrez IDs, perhaps.
     counts_rows = first in ([str(n + start) for n in range(len(table))] for start in (0, 1))
-    return int(not any(first) or (counts_rows and (1 in labelled or _text.parse_numbers(table[1], layout)[1].all())))
+    return int(not any(first) or (counts_rows and (1 in labelled or _text.parse_numbers(table[1], form)[1].all())))
 
 
 def _bare(heading: str) -> str:
@@ -165,11 +165,11 @@ def _share_of_genes(names: list[str], probes: pd.DataFrame | None) -> float:
 
 
 def _orientation(
-    table: pd.DataFrame, layout: Layout, name: int, about_genes: list[int], probes: pd.DataFrame | None
+    table: pd.DataFrame, form: TextFormat, name: int, about_genes: list[int], probes: pd.DataFrame | None
 ) -> Literal["rows", "columns"]:
-    heading = _bare(layout.first_row[name])
+    heading = _bare(form.first_row[name])
     rows = table[name].tolist()
-    columns = [label for i, label in enumerate(layout.first_row) if i != name and label and i not in about_genes]
+    columns = [label for i, label in enumerate(form.first_row) if i != name and label and i not in about_genes]
     down, across = _share_of_genes(rows, probes), _share_of_genes(columns, probes)
     # Sample names such as S1, T2 and 1017 are genes' names too, so a side must win by its number of genes as well.
     n_down, n_across = down * len(rows), across * len(columns)
@@ -181,14 +181,14 @@ def _orientation(
         return "rows"
     if re.fullmatch(_SAMPLE, heading):
         return "columns"
-    if any(re.fullmatch(_GENE, _bare(layout.first_row[i])) for i in about_genes):
+    if any(re.fullmatch(_GENE, _bare(form.first_row[i])) for i in about_genes):
         return "rows"
     if across >= 0.5 and (across > 2 * down or n_across > 5 * n_down) and len(rows) < 100 * len(columns):
         return "columns"
     if down >= 0.5 and down > 2 * across:
         return "rows"
-    raise layout.error(
-        layout.first_line,
+    raise form.error(
+        form.first_line,
         columns[:3],
         f"above rows named {rows[:3]}, and it is not evident which are the genes. Say so with genes='rows' or "
         "genes='columns'.",

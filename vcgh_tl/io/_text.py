@@ -1,4 +1,4 @@
-"""Delimited text. The first lines settle the layout, so that pandas reads even a wide table in one pass."""
+"""Delimited text. The first lines settle the format, so that pandas reads even a wide table in one pass."""
 
 import csv
 import gzip
@@ -28,7 +28,7 @@ Rows = dict[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextFormat:
     """How a file is written. Lines count from 1."""
 
     path: Path
@@ -108,7 +108,7 @@ def _decimal(rows: Rows, delimiter: str, name: str) -> str:
     return usual
 
 
-def find_layout(path: str | PathLike[str], *, skip: int = 0, exact: bool = False) -> Layout:
+def find_format(path: str | PathLike[str], *, skip: int = 0, exact: bool = False) -> TextFormat:
     """The delimiter, the decimal mark and the start of the table, from a file's first lines after `skip`.
 
     With `exact`, the first of those lines that is not empty is the header.
@@ -134,14 +134,14 @@ def find_layout(path: str | PathLike[str], *, skip: int = 0, exact: bool = False
         header = ["", *header] if any(row[-1].strip() for row in below) else [*header, ""]
     decimal = _decimal({n: row for n, row in rows.items() if n >= first}, delimiter, path.name)
     padded = any(f"{delimiter} " in line for line in lines.values())
-    layout = Layout(path, delimiter, decimal, {n: row for n, row in rows.items() if n < first}, first, header, padded)
+    form = TextFormat(path, delimiter, decimal, {n: row for n, row in rows.items() if n < first}, first, header, padded)
     for n, row in rows.items():
         # pandas would cut such a row short if it came first.
         if n > first and len(row) > len(header):
-            raise layout.error(
+            raise form.error(
                 n, row[-1], f"beyond the table's {len(header)} columns. Quote the cells that hold {delimiter!r}."
             )
-    return layout
+    return form
 
 
 def _score(lines: dict[int, str], delimiter: str) -> int:
@@ -153,32 +153,37 @@ def _score(lines: dict[int, str], delimiter: str) -> int:
 
 
 def read_table(
-    layout: Layout, *, header: bool = True, text: Iterable[int] = (0,), skip: int = 0, n_rows: int | None = None
+    form: TextFormat,
+    *,
+    header: bool = True,
+    text: Iterable[int] = (0,),
+    skip: int = 0,
+    n_rows: int | None = None,
 ) -> pd.DataFrame:
-    """The rows that are not empty, labelled by line, with the columns numbered as in `layout.first_row`.
+    """The rows that are not empty, labelled by line, with the columns numbered as in `form.first_row`.
 
     The columns in `text` are stripped and otherwise kept as written, "001" and "NA" too. pandas infers the others.
     `skip` lines below the header are passed over, and `n_rows` lines are read.
     """
-    text, above = list(text), layout.first_line - 1 + header + skip
-    with open_text(layout.path) as file, warnings.catch_warnings():
+    text, above = list(text), form.first_line - 1 + header + skip
+    with open_text(form.path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # callers parse columns of mixed types themselves
         # Not skiprows=, and skipinitialspace= only where needed: either slows pandas 3 by a third.
         for _ in range(above):
             file.readline()
         table = pd.read_csv(
             file,
-            sep=layout.delimiter,
-            decimal=layout.decimal,
+            sep=form.delimiter,
+            decimal=form.decimal,
             nrows=n_rows,
-            names=range(len(layout.first_row)),
+            names=range(len(form.first_row)),
             index_col=False,
             # The space, stripped below, stops pandas 3 from reading a converted "NA" as missing.
             converters=dict.fromkeys(text, lambda cell: f" {cell}"),
-            skipinitialspace=layout.padded,
+            skipinitialspace=form.padded,
             skip_blank_lines=False,  # so that rows keep their line numbers
             # Chunks are faster unless rows are very long, but they would mix points into a column of decimal commas.
-            low_memory=layout.decimal == "." and len(layout.first_row) < 4000,
+            low_memory=form.decimal == "." and len(form.first_row) < 4000,
         )
     for column in text:
         table[column] = table[column].astype(str).str.strip()
@@ -190,11 +195,11 @@ def read_table(
     return table.drop(index=table.index[unnamed][table[unnamed].drop(columns=text).isna().all(axis=1)])
 
 
-def parse_numbers(cells: pd.Series, layout: Layout) -> tuple[pd.Series, pd.Series]:
+def parse_numbers(cells: pd.Series, form: TextFormat) -> tuple[pd.Series, pd.Series]:
     """The cells as numbers, and which of them hold something else."""
     written = cells.astype(object).where(cells.notna(), "").astype(str).str.strip()
     text = written.str.replace("\N{MINUS SIGN}", "-")
-    if layout.decimal == ",":
+    if form.decimal == ",":
         # Beside decimal commas a point may mark thousands, so it must not parse.
         text = text.str.replace(".", "?").str.replace(",", ".")
     numbers = pd.to_numeric(text.astype(object), errors="coerce")

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from .._core.kernels import Array
-from .._core.networks import seeded_igraph
+from .._core.networks.communities import seeded_igraph
 
 _MOST_EXACT = 300  # genes; Kamada and Kawai's layout is the more even, but needs all distances
 

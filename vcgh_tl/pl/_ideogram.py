@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 
 from .. import _slots
 from .._core.kernels import Array
-from .._core.scan import NOTABLE_LOD
+from .._core.segment.scan import NOTABLE_LOD
 from ..get._groups import group_names
 from ..get._tracks import Names
 from . import _colours, _samples, _text

@@ -9,7 +9,7 @@ from matplotlib.colors import Colormap, Normalize, TwoSlopeNorm
 from matplotlib.ticker import Formatter
 
 from .._core.kernels import Array
-from .._core.scan import NOTABLE_LOD
+from .._core.segment.scan import NOTABLE_LOD
 from . import _colours
 from ._canvas import inches_from
 from ._genome_axis import GenomeAxis

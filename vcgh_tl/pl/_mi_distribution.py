@@ -42,7 +42,7 @@ def mi_distribution(adata: AnnData, *, bins: int = 50, key: str = "vcgh", ax: Ax
     >>> vc.tl.mutual_information(adata)
     >>> ax = vc.pl.mi_distribution(adata)
     """
-    from .._core.mutual_information import N_BINS
+    from .._core.networks.mutual_information import N_BINS
 
     check_count("bins", bins, 2)
     results = _slots.Results(adata, key)

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from .. import _genome, _rows, _slots
 from .._core.kernels import Array
-from .._core.networks import strongest_edges
+from .._core.networks.communities import strongest_edges
 from .._options import Seed, check_count, seed_of
 from ..get._tracks import positions_of
 from . import _colours, _text

@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .. import _slots, get
 from .._core.kernels import Array
-from .._core.scan import NOTABLE_LOD
+from .._core.segment.scan import NOTABLE_LOD
 from ..get._groups import group_rows
 from ..get._tracks import positions_of
 from . import _colours, _text

@@ -8,7 +8,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from .. import _genome, _rows
-from .._core.cell_features import row_totals
+from .._core.cells.features import row_totals
 from .._core.kernels import Array
 from .._logging import logger
 

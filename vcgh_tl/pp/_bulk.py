@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .. import _blocks, _genome
-from .._core import correction, scales
-from .._core.gene_model import GeneModel
 from .._core.kernels import Array, nan_median
+from .._core.model import correction, scales
+from .._core.model.gene_model import GeneModel
 
 FIT_ROWS = 96
 _FEWEST_GENES = 20

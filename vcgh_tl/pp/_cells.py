@@ -11,12 +11,13 @@ from anndata import AnnData
 from scipy import sparse
 
 from .. import _blocks, _genome, _rows
-from .._core import cell_model, clones, correction, scales
-from .._core.cell_features import Features, mean_shares
-from .._core.gene_model import GeneModel
+from .._core.cells import cell_model, clones
+from .._core.cells.features import Features, mean_shares
+from .._core.cells.pools import Pools, pooled_ratios, principal_axes
 from .._core.kernels import Array, in_threads, products, row_blocks, serial_blas
 from .._core.layout import Layout, split_runs
-from .._core.pools import Pools, pooled_ratios, principal_axes
+from .._core.model import correction, scales
+from .._core.model.gene_model import GeneModel
 from .._logging import logger
 from . import _anchors
 from ._bulk import Cohort, expressed_genes, gene_context, spread_model

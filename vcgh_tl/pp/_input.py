@@ -7,8 +7,8 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _blocks
-from .._core import scales
 from .._core.kernels import Array
+from .._core.model import scales
 from .._logging import logger
 from .._options import check_choice
 

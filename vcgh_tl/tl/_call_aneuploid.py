@@ -8,8 +8,8 @@ from anndata import AnnData
 from scipy.special import softmax
 
 from .. import _blocks, _genome, _rows, _slots
-from .._core import clones
-from .._core.cell_model import locus_precision
+from .._core.cells import clones
+from .._core.cells.cell_model import locus_precision
 from .._core.kernels import Array, in_threads, products, row_blocks, serial_blas
 from .._logging import logger
 from .._options import check_between

@@ -8,7 +8,7 @@ from anndata import AnnData
 
 from .. import _genome, _slots
 from .._core.multiple import qvalues
-from .._core.scan import NOTABLE_LOD
+from .._core.segment.scan import NOTABLE_LOD
 from .._options import check_between, check_count
 from ..get._groups import group_rows
 from ._earlier import ensure

@@ -6,8 +6,8 @@ import pandas as pd
 from .. import _blocks, _genome, _rows, _slots
 from .._core.kernels import Array, in_threads, row_blocks
 from .._core.layout import fixed_windows, run_edges
-from .._core.lod import Counts, WindowScan
-from .._core.scan import window_lods
+from .._core.segment.lod import Counts, WindowScan
+from .._core.segment.scan import window_lods
 
 _REFERENCE_CELLS = 2000
 

@@ -9,11 +9,11 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _genome, _rows, _slots
-from .._core import networks
-from .._core.enrichment import Null
 from .._core.kernels import Array
 from .._core.multiple import qvalues
-from .._core.relevance import MISSING
+from .._core.networks import communities
+from .._core.networks.enrichment import Null
+from .._core.networks.relevance import MISSING
 from .._logging import logger
 from .._options import Seed, check_between, check_choice, check_count, seed_of
 from ..pp._log_ratio import ensure_positions, stored_options
@@ -264,7 +264,7 @@ def _judge(
         spread[row] = model.tail(here.sum() - fewer, len(members) - fewer)[row % len(model.sizes)]
         if evidence is not None:
             calls, counted = read_calls()
-            direction = networks.directions(calls[:, members][counted], here)
+            direction = communities.directions(calls[:, members][counted], here)
             score = (calls[:, members] * direction).mean(axis=1)
             correlation[row], pvalue[row] = evidence.follows(score, members[here], counted)
     qvalue = qvalues(pvalue, method=method)

@@ -7,10 +7,11 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _genome, _slots
-from .._core import concordance, fusion
+from .._core.calls import concordance
 from .._core.kernels import in_threads, row_blocks
 from .._core.multiple import qvalues
 from .._core.regression import Line
+from .._core.segment import fusion
 from .._options import check_between
 from ..get._groups import cohort_print, group_rows
 from ._call_regions import call_regions
@@ -82,14 +83,14 @@ def combine_dna(
         in_threads(smooth, row_blocks(len(rows)))
         offsets = (measured - concordance.centred(measured))[:, :1]
         covered = layout.smooth((precisions[rows] > 0).astype(np.float32), np.ones_like(measured), 50) > 0
-        lessons = fusion.learn(
+        calibration = fusion.calibrate(
             ratios[rows], np.where(covered, measured - offsets, np.nan), scanned_model(results), layout
         )
         posterior = np.full((3, len(results["groups"]), layout.n_bins), np.nan, np.float32)
 
         def combine(block: slice) -> None:
             posterior[:, groups[block]] = fusion.combine(
-                ratios[block], (means[block], precisions[block]), lessons, layout
+                ratios[block], (means[block], precisions[block]), calibration, layout
             )
 
         in_threads(combine, row_blocks(len(groups)))
@@ -99,7 +100,7 @@ def combine_dna(
             posterior_log2=posterior[0],
             posterior_gain=posterior[1],
             posterior_loss=posterior[2],
-            dosage=_dosage_table(results["genes"], lessons.dosage, fdr),
+            dosage=_dosage_table(results["genes"], calibration.dosage, fdr),
         )
     return results.adata if copy else None
 

@@ -9,11 +9,12 @@ from anndata import AnnData
 from scipy import stats
 
 from .. import _genome, _slots
-from .._core import recurrence
+from .._core.calls import recurrence
+from .._core.calls.recurrence import Peak
 from .._core.kernels import Array
 from .._core.layout import Layout
 from .._core.multiple import qvalues
-from .._core.recurrence import Events, Peak
+from .._core.runs import Runs
 from .._options import Seed, check_between, check_count, seed_of
 from ..get._groups import cohort_groups, cohort_print, group_values_of
 from ..get._tracks import group_states
@@ -107,48 +108,46 @@ def _peaks(
     results: _slots.Results, groups: Array, flags: Array, sign: int, shifts: Array, layout: Layout, fdr: float
 ) -> list[tuple[Peak, float]]:
     """The significant peaks of one direction, with their q-values."""
-    events = Events.of(flags, layout.chromosome_edges)
+    events = Runs.of_flags(flags, layout.chromosome_edges)
     broad = recurrence.arm_level(events, flags, layout.arm_edges)
 
-    def significant(tested: Events, is_arm_level: Array) -> list[tuple[Peak, float]]:
+    def significant(tested: Runs, is_arm_level: Array) -> list[tuple[Peak, float]]:
         peaks = recurrence.peel(tested, is_arm_level, recurrence.null_tail(tested, shifts, layout), layout)
         # Each of the four searches (gain and loss, focal and the rest) has a quarter of the error rate.
         adjusted = qvalues(np.array([peak.pvalue for peak in peaks]), n_tests=len(layout.chromosome_edges) - 1)
         return [(peak, q) for peak, q in zip(peaks, np.minimum(4 * adjusted, 1), strict=True) if q <= fdr]
 
     focal = events.pick(~broad).plus(_nested(results, groups, events.pick(broad), sign, layout))
-    found = significant(focal, np.zeros(len(focal.sample), bool))
+    found = significant(focal, np.zeros(len(focal.row), bool))
     left = ~_carrying(events, found) | broad
     rest = significant(events.pick(left), broad[left])
     # Long events that make no peak of their own still carry the focal peaks that they cover.
     spare = events.pick(broad & ~_carrying(events, rest))
     for i, (peak, q) in enumerate(found):
-        long = spare.pick((spare.overlap(peak.first, peak.stop) > 0) & ~np.isin(spare.sample, peak.carriers))
+        long = spare.pick((spare.overlap(peak.first, peak.stop) > 0) & ~np.isin(spare.row, peak.carriers))
         first, stop = int(long.first.max(initial=peak.first)), int(long.stop.min(initial=peak.stop))
         if first < stop:
-            found[i] = replace(peak, first=first, stop=stop, carriers=np.r_[peak.carriers, long.sample]), q
+            found[i] = replace(peak, first=first, stop=stop, carriers=np.r_[peak.carriers, long.row]), q
     return found + rest
 
 
-def _carrying(events: Events, found: list[tuple[Peak, float]]) -> Array:
+def _carrying(events: Runs, found: list[tuple[Peak, float]]) -> Array:
     """Which events carry any of the peaks."""
-    carrying = np.zeros(len(events.sample), bool)
+    carrying = np.zeros(len(events.row), bool)
     for peak, _ in found:
-        carrying |= (events.overlap(peak.first, peak.stop) > 0) & np.isin(events.sample, peak.carriers)
+        carrying |= (events.overlap(peak.first, peak.stop) > 0) & np.isin(events.row, peak.carriers)
     return carrying
 
 
-def _nested(results: _slots.Results, groups: Array, broad: Events, sign: int, layout: Layout) -> Events:
+def _nested(results: _slots.Results, groups: Array, broad: Runs, sign: int, layout: Layout) -> Runs:
     """Short regions that stand out of the arm-level event around them."""
     regions = results["regions"]
     sample = results["groups"].index[groups].get_indexer(regions["group"])
-    own = Events(sample, regions["first"].to_numpy(), regions["stop"].to_numpy())
+    own = Runs(sample, regions["first"].to_numpy(), regions["stop"].to_numpy())
     size = sign * regions["log2_ratio"].to_numpy()
-    around = (
-        np.searchsorted(broad.sample * layout.n_genes + broad.first, sample * layout.n_genes + own.first, "right") - 1
-    )
+    around = np.searchsorted(broad.row * layout.n_genes + broad.first, sample * layout.n_genes + own.first, "right") - 1
     inside = (around >= 0) & (size > 0)
-    inside[inside] = (broad.sample[around[inside]] == sample[inside]) & (own.first[inside] < broad.stop[around[inside]])
+    inside[inside] = (broad.row[around[inside]] == sample[inside]) & (own.first[inside] < broad.stop[around[inside]])
     own, size, around = own.pick(inside), size[inside], around[inside]
     lengths = own.stop - own.first
     total, weight = np.bincount(around, lengths)[around], np.bincount(around, size * lengths)[around]

@@ -7,10 +7,10 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _genome, _slots
-from .._core import concordance
+from .._core.calls import concordance
 from .._core.kernels import Array
-from .._core.recurrence import Events
 from .._core.regression import regress
+from .._core.runs import Runs
 from .._logging import logger
 from .._options import check_between
 from ..get._groups import group_names
@@ -121,15 +121,15 @@ def _regions(
     genes: pd.DataFrame, groups: pd.Categorical, flags: Array, other: Array, known: Array, state: str, source: str
 ) -> pd.DataFrame:
     """One source's runs, with how many of their genes have DNA, and how many of those the other source flags too."""
-    events = Events.of(flags, _genome.layout_of(genes).chromosome_edges)
+    events = Runs.of_flags(flags, _genome.layout_of(genes).chromosome_edges)
     n_genes, n_shared = (
-        (running := np.cumsum(np.pad(counted, ((0, 0), (1, 0))), axis=1, dtype=np.int32))[events.sample, events.stop]
-        - running[events.sample, events.first]
+        (running := np.cumsum(np.pad(counted, ((0, 0), (1, 0))), axis=1, dtype=np.int32))[events.row, events.stop]
+        - running[events.row, events.first]
         for counted in (known, known & other)
     )
     table = pd.DataFrame(
         {
-            "group": groups[events.sample],
+            "group": groups[events.row],
             **_genome.span(genes, events.first, events.stop),
             "state": pd.Categorical([state] * len(n_genes), ["gain", "loss"]),
             "source": pd.Categorical([source] * len(n_genes), ["expression", "dna"]),

@@ -8,10 +8,10 @@ from anndata import AnnData
 from scipy.spatial.distance import cdist
 
 from .. import _genome, _slots
-from .._core import clones
+from .._core.cells import clones
 from .._core.kernels import Array
 from .._core.layout import moving_sum
-from .._core.recurrence import Events
+from .._core.runs import Runs
 from .._logging import logger
 from ..get._groups import group_rows
 from ..get._tracks import group_states
@@ -101,15 +101,15 @@ def _table(results: _slots.Results, names: pd.Index, log2: Array, states: Array)
     ):
         running = np.cumsum(np.pad(values, ((0, 0), (1, 0))), axis=1)
         for code, sign in enumerate((1, -1)):
-            runs = Events.of(flags == sign, edges)
+            runs = Runs.of_flags(flags == sign, edges)
             if kind == "difference":
                 runs = runs.pick(runs.stop - runs.first >= clones.DIFFERENT * len(genes) / 2)
             limits, n_genes = _genome.span(genes, runs.first, runs.stop), runs.stop - runs.first
             part = {
-                "clone": pd.Categorical.from_codes(runs.sample, names),
+                "clone": pd.Categorical.from_codes(runs.row, names),
                 **limits,
                 "state": pd.Categorical.from_codes(np.full(len(n_genes), code), ["gain", "loss"]),
-                "log2_ratio": (running[runs.sample, runs.stop] - running[runs.sample, runs.first]) / n_genes,
+                "log2_ratio": (running[runs.row, runs.stop] - running[runs.row, runs.first]) / n_genes,
                 "n_genes": n_genes,
                 "cytoband": _genome.band_labels(results.genome, *limits.values()),
                 "is_difference": np.full(len(n_genes), kind == "difference"),

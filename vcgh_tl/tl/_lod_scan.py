@@ -10,10 +10,10 @@ from anndata.utils import make_index_unique
 
 from .. import _rows, _slots
 from .._core.kernels import Array, in_threads, row_blocks
-from .._core.lod import Counts
-from .._core.scan import Scan, Windows
-from .._core.segments import CELL_CUT_PENALTY, CUT_PENALTY, best_partition, copy_number_track
-from .._core.significance import fit_coexpression, pvalues
+from .._core.segment.lod import Counts
+from .._core.segment.scan import Scan, Windows
+from .._core.segment.segments import CELL_CUT_PENALTY, CUT_PENALTY, best_partition, copy_number_track
+from .._core.segment.significance import fit_coexpression, pvalues
 from .._logging import logger
 from .._options import STORED, Seed, Stored, as_list, check_choice, check_count, given, seed_of
 from . import _scan_input

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .. import _genome, _rows, _slots
-from .._core import ternary
 from .._core.kernels import Array
-from .._core.relevance import MISSING
+from .._core.networks.relevance import MISSING
+from .._core.segment import ternary
 from .._logging import logger
 from ..pp import _bulk
 from ..pp._log_ratio import ensure_positions, read_cohort

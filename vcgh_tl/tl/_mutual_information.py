@@ -9,9 +9,9 @@ from anndata import AnnData
 from scipy import sparse
 
 from .. import _rows, _slots
-from .._core import relevance
 from .._core.kernels import Array
-from .._core.mutual_information import MOST_SAMPLES, N_BINS, TIE, Edges, entropies, tiles
+from .._core.networks import relevance
+from .._core.networks.mutual_information import MOST_SAMPLES, N_BINS, TIE, Edges, entropies, tiles
 from .._logging import logger, progress
 from .._options import Seed, as_list, check_between, check_count, seed_of
 from ..pp._log_ratio import stored_options

@@ -8,7 +8,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from .. import _slots
-from .._core import networks
+from .._core.networks import communities
 from .._options import Seed, check_between, seed_of
 from ._mutual_information import ensure_mutual_information
 
@@ -71,14 +71,14 @@ def relevance_networks(
         ensure_mutual_information(results, options if results.has("mutual_information") else {"rng": seed, **options})
         by_name = np.argsort(adata.var_names.to_numpy(object), kind="stable")
         graph, calls = sparse.csr_array(results["mi"])[by_name][:, by_name], np.asarray(results["mi_calls"])
-        found = networks.find_networks(graph, split=split, resolution=resolution, seed=seed)
+        found = communities.find_networks(graph, split=split, resolution=resolution, seed=seed)
 
         counted = results["mi_counted"].to_numpy()
         codes, direction = np.full(adata.n_vars, -1), np.zeros(adata.n_vars, np.int8)
         scores = np.zeros((adata.n_obs, len(found)), np.float32)
         for number, members in enumerate(found):
             genes = by_name[members]
-            codes[genes], direction[genes] = number, networks.directions(calls[:, genes][counted])
+            codes[genes], direction[genes] = number, communities.directions(calls[:, genes][counted])
             scores[:, number] = (calls[:, genes] * direction[genes]).mean(axis=1)
         n_genes, labels = np.array([len(members) for members in found], int), codes[by_name]
         owner = np.repeat(labels, np.diff(graph.indptr))

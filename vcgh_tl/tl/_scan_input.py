@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .. import _blocks, _genome, _rows, _slots
-from .._core import ternary
-from .._core.gene_model import GeneModel
 from .._core.kernels import Array
+from .._core.model.gene_model import GeneModel
+from .._core.segment import ternary
 from ..get._groups import group_rows
 from ..pp._log_ratio import scanned_columns, stored_options
 from ._ternarize import gene_limit_rule, make_calls

@@ -8,9 +8,9 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _blocks, _genome, _rows, _slots
-from .._core import ternary
-from .._core.cell_model import locus_precision
+from .._core.cells.cell_model import locus_precision
 from .._core.kernels import Array, in_threads, row_blocks
+from .._core.segment import ternary
 from .._logging import logger
 from .._options import Seed, check_between, check_choice, differs, seed_of
 from ..pp._log_ratio import ensure_log_ratio

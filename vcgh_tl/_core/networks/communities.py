@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .kernels import Array
+from ..kernels import Array
 
 _COHERENT = 0.5  # density
 _SMALL = 50  # genes

@@ -1,14 +1,13 @@
 """Adaptive windows: the partition of each chromosome that is most likely."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from ..kernels import Array, kernel
+from ..layout import Layout
+from ..model.gene_model import GeneModel
+from ..runs import Runs
 from .evidence import row_evidence
-from .gene_model import GeneModel
 from .hmm import TEMPER, default_prior, own_prior, posterior_track
-from .kernels import Array, kernel
-from .layout import Layout
 
 _PASSES = 2
 CUT_PENALTY = 3.0  # log-likelihood
@@ -16,25 +15,6 @@ CELL_CUT_PENALTY = 9.0  # cell types differ in whole neighbourhoods of genes, an
 _LEAST_STEP = 0.003
 _ONE_EVENT = 0.25  # log2
 NEUTRAL = 0.2  # log2
-
-
-class Segments(NamedTuple):
-    """Runs of bins that tile each row, in order."""
-
-    row: Array
-    first: Array
-    stop: Array
-
-    @classmethod
-    def of(cls, starts: Array) -> "Segments":
-        """From rows x bins that are true where a segment starts."""
-        places = np.flatnonzero(starts)
-        row, first = np.divmod(places, starts.shape[1])
-        return cls(row, first, first + np.diff(places, append=starts.size))
-
-    def sums(self, values: Array) -> Array:
-        """The sum of rows x bins over each segment."""
-        return np.add.reduceat(values.ravel(), self.row * values.shape[1] + self.first)
 
 
 def copy_number_track(ratios: Array, genes: GeneModel, layout: Layout) -> tuple[Array, Array, Array]:
@@ -46,7 +26,7 @@ def copy_number_track(ratios: Array, genes: GeneModel, layout: Layout) -> tuple[
     return track, means, precisions
 
 
-def best_partition(track: Array, means: Array, precisions: Array, layout: Layout, penalty: float) -> Segments:
+def best_partition(track: Array, means: Array, precisions: Array, layout: Layout, penalty: float) -> Runs:
     """The segments of each row. Cuts are tried where the posterior `track` is steepest."""
     steps = np.abs(np.diff(track, axis=1, prepend=track[:, :1], append=track[:, -1:]))
     candidates = steps[:, :-1] > _LEAST_STEP
@@ -54,14 +34,14 @@ def best_partition(track: Array, means: Array, precisions: Array, layout: Layout
     candidates[:, 1:] &= steps[:, 1:-1] > steps[:, :-2]
     starts = np.zeros(track.shape, bool)
     _partition(means, precisions, candidates, layout.chromosome_bins, penalty / TEMPER, starts)
-    segments = Segments.of(starts)
+    segments = Runs.tiling(starts)
     # A gain that steps by a fraction of a copy is one gain.
     level = segments.sums(track) / (segments.stop - segments.first)
     smaller = np.minimum(np.abs(level[1:]), np.abs(level[:-1]))
     needless = (smaller > NEUTRAL) & (np.abs(np.diff(level)) < _ONE_EVENT)
     starts[segments.row[1:], segments.first[1:]] = ~needless
     starts[:, layout.chromosome_bins[:-1]] = True
-    return Segments.of(starts)
+    return Runs.tiling(starts)
 
 
 @kernel

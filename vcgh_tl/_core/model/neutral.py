@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from .hmm import LEVELS, posterior_track
-from .kernels import Array, histograms, nan_median
-from .layout import Layout, moving_sum
+from ..kernels import Array, histograms, nan_median
+from ..layout import Layout, moving_sum
+from ..segment.hmm import LEVELS, posterior_track
 
 _STEP = 0.025
 _OFFSETS = np.arange(-48, 49, dtype=np.float32) * _STEP

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, softmax
 
-from .kernels import Array, products
-from .layout import Layout
+from ..kernels import Array, products
+from ..layout import Layout
 
 STEP = 0.3  # log2: about half of one copy gained
 DIFFERENT = 0.012  # of the genes must differ by a step: about the smallest arm

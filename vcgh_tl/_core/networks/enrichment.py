@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from .kernels import Array
+from ..kernels import Array
 
 _BATCH = 20_000
 

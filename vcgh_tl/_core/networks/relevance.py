@@ -6,8 +6,8 @@ from threading import Lock
 
 import numpy as np
 
-from .kernels import Array, in_threads
-from .layout import run_edges
+from ..kernels import Array, in_threads
+from ..layout import run_edges
 from .mutual_information import N_BINS, Edges, PackedCalls, Tile, tiles
 
 MISSING = 2

@@ -8,7 +8,7 @@ import numpy as np
 from numba.extending import intrinsic
 from scipy.special import xlogy
 
-from .kernels import Array, kernel
+from ..kernels import Array, kernel
 
 N_BINS = 4096  # of the histograms, from 0 to 1
 MOST_SAMPLES = 2**16 - 1  # four counts share one word

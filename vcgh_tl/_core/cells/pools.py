@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
-from .kernels import Array, products
+from ..kernels import Array, products
 
 _COMPONENTS = 16
 _MOST_POOLS = 24

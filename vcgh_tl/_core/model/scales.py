@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from .kernels import Array, nan_median
+from ..kernels import Array, nan_median
 
 Scale = Literal["linear", "log2", "log1p", "log10", "log_ratio"]
 _TO_LOG2 = {"log2": 1.0, "log_ratio": 1.0, "log1p": 1 / np.log(2), "log10": np.log2(10)}

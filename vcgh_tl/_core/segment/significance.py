@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from .kernels import Array, kernel
-from .layout import Layout
-from .segments import Segments
+from ..kernels import Array, kernel
+from ..layout import Layout
+from ..runs import Runs
 
 _LONG = 5  # neighbourhoods; a longer segment is no accident of co-expression
 _CERTAIN = 30  # nor is one whose squared z-score is higher
@@ -23,13 +23,9 @@ _CHROMOSOMES = 1000  # drawn for the null
 _GROWTH = 1.3  # from one window length to the next
 
 
-def window_z(means: Array, precisions: Array, row: Array, first: Array, stop: Array) -> Array:
+def window_z(means: Array, precisions: Array, windows: Runs) -> Array:
     """The z-score of runs of bins, as if the bins were independent."""
-    if not len(row):
-        return np.zeros(0)
-    limits = (np.stack([first, stop], axis=1) + row[:, None] * means.shape[1]).ravel()
-    sums, weights = (np.add.reduceat(np.append(x, x[0, 0]), limits)[::2] for x in (means * precisions, precisions))
-    return sums / np.sqrt(np.maximum(weights, 1e-9), dtype=float)
+    return windows.sums(means * precisions) / np.sqrt(np.maximum(windows.sums(precisions), 1e-9), dtype=float)
 
 
 @dataclass(frozen=True)
@@ -62,7 +58,7 @@ class Coexpression:
         return local / divisor, np.maximum(typical / divisor, 1)
 
 
-def fit_coexpression(means: Array, precisions: Array, segments: Segments, layout: Layout) -> Coexpression:
+def fit_coexpression(means: Array, precisions: Array, segments: Runs, layout: Layout) -> Coexpression:
     """Measure the noise of some rows. Short, weak segments stay in it, since chance ones are what it must show."""
     _, first, stop = segments
     levels = segments.sums(means * precisions) / np.maximum(segments.sums(precisions), 1e-9)
@@ -74,7 +70,7 @@ def fit_coexpression(means: Array, precisions: Array, segments: Segments, layout
         )
 
     long = (stop - first) * layout.bin_size > _LONG * layout.neighbourhood
-    noise, squares = without(np.ones_like(long)), window_z(means, precisions, *segments) ** 2
+    noise, squares = without(np.ones_like(long)), window_z(means, precisions, segments) ** 2
     for _ in range(_ROUNDS):
         noise = without(long | (squares > _CERTAIN * np.maximum(*noise.variances(first, stop))))
     return noise

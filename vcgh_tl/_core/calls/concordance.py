@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from .kernels import Array, histograms, nan_median
+from ..kernels import Array, histograms, nan_median
 
 _LEAST_SPREAD = 0.05  # log2; a flat genome matches nothing
 _GOOD_MATCH = 0.5

@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from .kernels import Array, nan_median
+from ..kernels import Array, nan_median
 
 _MAD_TO_SD = 1.4826
 _SAM_PERMUTATIONS = 100

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from .kernels import Array
-from .layout import Layout
+from ..kernels import Array
+from ..layout import Layout
 
 _LEAST_VARIANCE = 0.15**2
 _TREND_ROWS = 6  # a gene's variance is padded with that of genes at its level, by this many rows' worth

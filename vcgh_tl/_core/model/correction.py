@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..kernels import Array, in_threads, row_blocks, serial_blas
+from ..layout import Layout
+from ..segment.evidence import add_track, bin_evidence, row_evidence
+from ..segment.hmm import default_prior, own_prior, posterior_track
 from . import gene_model
-from .evidence import add_track, bin_evidence, row_evidence
 from .gene_model import GeneModel
-from .hmm import default_prior, own_prior, posterior_track
-from .kernels import Array, in_threads, row_blocks, serial_blas
-from .layout import Layout
 from .neutral import locus_offsets, row_offsets
 from .programs import Patterns, fit_programs, fit_technical_bias, row_mean
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from .kernels import Array, histograms, kernel
-from .layout import Layout
+from ..kernels import Array, histograms, kernel
+from ..layout import Layout
 
 LEVELS = np.r_[-2.4, -1.8, -1.4, -1.1, -0.9, -0.75, np.arange(-8, 9) * 0.08, 0.75, 0.9, 1.1, 1.35, 1.6, 2, 2.5, 3, 3.7]
 LEVELS = LEVELS.astype(np.float32)

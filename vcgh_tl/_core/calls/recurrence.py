@@ -2,51 +2,15 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from .kernels import Array, kernel
-from .layout import Layout
+from ..kernels import Array, kernel
+from ..layout import Layout
+from ..runs import Runs
 
 ARM_SHARE = 0.7  # of an arm's genes: an event that covers so much is arm-level
 _WIDE_SHARE = 0.1  # of the carriers may miss the wider limits, and always one
-
-
-class Events(NamedTuple):
-    """Runs of genes, from `first` to before `stop`. Those of one sample do not overlap."""
-
-    sample: Array
-    first: Array
-    stop: Array
-
-    @classmethod
-    def of(cls, flags: Array, edges: Array) -> "Events":
-        """The runs of true in samples x genes. None crosses one of `edges`."""
-        opens, closes = flags.copy(), flags.copy()
-        opens[:, 1:] &= ~flags[:, :-1]
-        closes[:, :-1] &= ~flags[:, 1:]
-        opens[:, edges[:-1]], closes[:, edges[1:] - 1] = flags[:, edges[:-1]], flags[:, edges[1:] - 1]
-        sample, first = np.divmod(np.flatnonzero(opens), flags.shape[1])
-        return cls(sample, first, np.flatnonzero(closes) % flags.shape[1] + 1)
-
-    def pick(self, chosen: Array) -> "Events":
-        """Some of the events."""
-        return Events(*(column[chosen] for column in self))
-
-    def plus(self, other: "Events") -> "Events":
-        """These events, then the others."""
-        return Events(*map(np.concatenate, zip(self, other, strict=True)))
-
-    def overlap(self, first: Array | int, stop: Array | int) -> Array:
-        """The number of genes that each event shares with a run."""
-        return np.maximum(np.minimum(self.stop, stop) - np.maximum(self.first, first), 0)
-
-    def depth(self, n_genes: int) -> Array:
-        """The number of events on each gene."""
-        return np.cumsum(
-            np.bincount(self.first, minlength=n_genes + 1) - np.bincount(self.stop, minlength=n_genes + 1)
-        )[:-1]
 
 
 @dataclass(frozen=True)
@@ -67,15 +31,15 @@ def arm_shares(flags: Array, arm_edges: Array) -> Array:
     return np.add.reduceat(flags.view(np.int8), arm_edges[:-1], axis=1, dtype=np.int32) / np.diff(arm_edges)
 
 
-def arm_level(events: Events, flags: Array, arm_edges: Array) -> Array:
+def arm_level(events: Runs, flags: Array, arm_edges: Array) -> Array:
     """Which events help to cover an arm. An event that noise has broken into pieces is still one of an arm."""
     covered = (arm_shares(flags, arm_edges) >= ARM_SHARE) & (np.diff(arm_edges) >= 10)
     running = np.cumsum(np.pad(covered, ((0, 0), (1, 0))), axis=1)
     first, stop = np.searchsorted(arm_edges, events.first, "right") - 1, np.searchsorted(arm_edges, events.stop)
-    return running[events.sample, stop] > running[events.sample, first]
+    return running[events.row, stop] > running[events.row, first]
 
 
-def null_tail(events: Events, shifts: Array, layout: Layout) -> Array:
+def null_tail(events: Runs, shifts: Array, layout: Layout) -> Array:
     """The chance that a chromosome piles up at least 0, 1, 2, ... events, when each genome is rotated by `shifts`."""
     highest = np.zeros((len(shifts), len(layout.chromosome_edges) - 1), np.int64)
     sample, first, stop = (column.astype(np.int64) for column in events)
@@ -107,18 +71,18 @@ def _highest_piles(sample: Array, first: Array, stop: Array, shifts: Array, edge
             highest[draw, chromosome] = top
 
 
-def peel(events: Events, is_arm_level: Array, tail: Array, layout: Layout) -> list[Peak]:
+def peel(events: Runs, is_arm_level: Array, tail: Array, layout: Layout) -> list[Peak]:
     """Take the highest pile of each chromosome, remove its events, and repeat."""
     peaks = []
     for start, end in zip(layout.chromosome_edges, layout.chromosome_edges[1:], strict=False):
         here = (events.first >= start) & (events.first < end)
         left, broad = (
-            Events(events.sample[here], events.first[here] - start, events.stop[here] - start),
+            Runs(events.row[here], events.first[here] - start, events.stop[here] - start),
             is_arm_level[here],
         )
         arms = layout.arm_edges[(layout.arm_edges >= start) & (layout.arm_edges <= end)] - start
         while (height := (depth := left.depth(end - start)).max()) >= 2:
-            tops = Events.of((depth == height)[None], np.array([0, end - start]))
+            tops = Runs.of_flags((depth == height)[None], np.array([0, end - start]))
             widest = np.argmax(tops.stop - tops.first)
             carrying = left.overlap(tops.first[widest], tops.first[widest] + 1) > 0
             first, stop = left.first[carrying].max(), left.stop[carrying].min()
@@ -128,13 +92,13 @@ def peel(events: Events, is_arm_level: Array, tail: Array, layout: Layout) -> li
                 min(low[low >= stop].min(), arms[arms >= stop].min()),
             )
             limits = [int(start + limit) for limit in (first, stop, *wide)]
-            peaks.append(Peak(*limits, left.sample[carrying], broad[carrying].mean() > 0.5, tail[height]))  # type: ignore[call-arg,arg-type]
+            peaks.append(Peak(*limits, left.row[carrying], broad[carrying].mean() > 0.5, tail[height]))  # type: ignore[call-arg,arg-type]
             # An event of a whole chromosome still counts on the other arm.
             peeled = left.pick(carrying & broad)
             left, broad = left.pick(~carrying), broad[~carrying]
             for a, b in itertools.pairwise(arms):
                 if b <= first or a >= stop:
                     rest = peeled.pick(peeled.overlap(a, b) >= max(10, ARM_SHARE * (b - a)))
-                    left = left.plus(Events(rest.sample, np.maximum(rest.first, a), np.minimum(rest.stop, b)))
-                    broad = np.r_[broad, np.ones(len(rest.sample), bool)]
+                    left = left.plus(Runs(rest.row, np.maximum(rest.first, a), np.minimum(rest.stop, b)))
+                    broad = np.r_[broad, np.ones(len(rest.row), bool)]
     return peaks

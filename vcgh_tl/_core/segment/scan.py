@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..kernels import Array
+from ..layout import Layout, fixed_windows
+from ..model.gene_model import GeneModel
+from ..runs import Runs
 from .evidence import row_evidence
-from .gene_model import GeneModel
-from .kernels import Array
-from .layout import Layout, fixed_windows
 from .lod import Counts, WindowScan, lod
 from .segments import NEUTRAL, best_partition, copy_number_track
 from .significance import window_z
@@ -63,7 +64,7 @@ class Scan:
         scores = window_lods(counts, row, first, stop, level, self.background)
         gain[:], loss[:] = (np.repeat(side, stop - first).reshape(ratios.shape) for side in scores)
         sign = np.sign(level).astype(np.int8)
-        z = window_z(means, precisions, *segments)
+        z = window_z(means, precisions, segments)
         return track, Windows(
             row, first, stop, sign, level, np.where(sign > 0, scores[0], scores[1]), z, first_bin, stop_bin
         )
@@ -90,7 +91,7 @@ class Scan:
             level = np.add.reduceat(np.nan_to_num(values), starts) / np.add.reduceat(np.isfinite(values) * 1, starts)
         bins = self.layout.bin_of_gene.astype(np.int64)
         first_bin, stop_bin = bins[window_first[first]], bins[window_stop[stop - 1] - 1] + 1
-        z = sign * window_z(means, precisions, row, first_bin, stop_bin)
+        z = sign * window_z(means, precisions, Runs(row, first_bin, stop_bin))
         return means, Windows(row, first, stop, sign, level, peak, np.maximum(z, 0), first_bin, stop_bin)
 
 

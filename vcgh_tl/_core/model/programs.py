@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .kernels import Array, kernel
-from .layout import Layout, moving_sum
+from ..kernels import Array, kernel
+from ..layout import Layout, moving_sum
 
 _LONG_RANGE = 501  # genes
 _ROWS_PER_PROGRAM = 4

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
-from .kernels import Array, kernel
+from ..kernels import Array, kernel
 
 _PRIOR_CALLS = 10  # a window's rate among the references is shrunk towards the genome's, as if by so many calls
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .gene_model import GeneModel
-from .kernels import Array, kernel
-from .layout import Layout
+from ..kernels import Array, kernel
+from ..layout import Layout
+from ..model.gene_model import GeneModel
 
 _OUTLIER = 3.0  # noise units
 _LEAST_DISPERSION = 0.02

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..kernels import Array
+from ..layout import Layout
+from ..model.gene_model import GeneModel
+from ..segment.segments import copy_number_track
 from . import clones
-from .gene_model import GeneModel
-from .kernels import Array
-from .layout import Layout
 from .pools import Pools, pooled_ratios
-from .segments import copy_number_track
 
 _STRAY = 1e-4  # the chance that a cell belongs to another clone than all the rest of its pool
 _OTHER_CLONE = 0.02  # the same, among aneuploid clones

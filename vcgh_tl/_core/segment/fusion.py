@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..kernels import Array, nan_median
+from ..layout import Layout
+from ..model.gene_model import GeneModel
+from ..model.neutral import row_offsets
+from ..regression import Line, regress
 from .evidence import row_evidence
-from .gene_model import GeneModel
 from .hmm import LEVELS, default_prior, own_prior, posterior_track
-from .kernels import Array, nan_median
-from .layout import Layout
-from .neutral import row_offsets
-from .regression import Line, regress
 
 _TRUST = 0.4  # in expression beside DNA: the piece of the tumour that it came from may differ
 _ALTERED = 0.15  # log2
@@ -22,7 +22,7 @@ _SLOPE_PRIOR = 0.01  # the squared log2 ratio at which a sample's own slope coun
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Calibration:
     """What paired samples teach: each gene's model on the scale of the DNA, and its ratio where the DNA is neutral."""
 
     genes: GeneModel
@@ -48,7 +48,7 @@ def track_of(means: Array, precisions: Array, layout: Layout) -> Array:
     )
 
 
-def learn(ratios: Array, dna: Array, genes: GeneModel, layout: Layout) -> Lessons:
+def calibrate(ratios: Array, dna: Array, genes: GeneModel, layout: Layout) -> Calibration:
     """Learn from rows x genes of ratios, and rows x bins of their DNA's track with NaN where it is unknown."""
     dna = dna.take(layout.bin_of_gene, axis=1)
     dosage = regress(ratios, dna)
@@ -71,15 +71,15 @@ def learn(ratios: Array, dna: Array, genes: GeneModel, layout: Layout) -> Lesson
     n_pairs = np.count_nonzero(precisions, axis=0)
     local = np.where(precisions > 0, layout.smooth(means, precisions, _BASELINE_REACH), np.nan)
     shift = np.nan_to_num(nan_median(local.T)) * n_pairs / (n_pairs + _PRIOR_PAIRS)
-    return Lessons(taught, (shift[layout.bin_of_gene] * taught.response).astype(np.float32), dosage)
+    return Calibration(taught, (shift[layout.bin_of_gene] * taught.response).astype(np.float32), dosage)
 
 
-def combine(ratios: Array, dna: tuple[Array, Array], lessons: Lessons, layout: Layout) -> Array:
+def combine(ratios: Array, dna: tuple[Array, Array], calibration: Calibration, layout: Layout) -> Array:
     """The posterior mean, and the probabilities of gain and of loss (3 x rows x bins). DNA may have no precision."""
-    ratios, (dna_means, dna_precisions) = ratios - lessons.baseline, dna
+    ratios, (dna_means, dna_precisions) = ratios - calibration.baseline, dna
     track = np.zeros_like(dna_means)
     for _ in range(2):
-        means, precisions = row_evidence(ratios, track, lessons.genes, layout)
+        means, precisions = row_evidence(ratios, track, calibration.genes, layout)
         track = posterior_track(means, precisions, layout, default_prior())
     means -= row_offsets(means, precisions, track, layout, np.arange(layout.n_bins))
 

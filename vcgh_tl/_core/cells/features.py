@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from .kernels import Array, kernel
-from .layout import labels_of
+from ..kernels import Array, kernel
+from ..layout import labels_of
 
 _TYPING_GENES = 1500
 _SATURATION = 4.0  # times a gene's usual level: a burst, or one cell type's marker, counts for little more

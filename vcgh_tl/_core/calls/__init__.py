@@ -1,0 +1,1 @@
+"""From windows to regions, and from regions to statements about a cohort."""

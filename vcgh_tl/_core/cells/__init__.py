@@ -1,0 +1,1 @@
+"""Pooling cells, assigning them to groups, and finding clones."""

@@ -1,0 +1,1 @@
+"""From expression to log2 ratios against the neutral level."""

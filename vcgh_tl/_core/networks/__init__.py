@@ -1,0 +1,1 @@
+"""Mutual information between genes, its networks, and their enrichment on chromosomes."""

@@ -1,0 +1,61 @@
+"""Runs of neighbouring genes or bins."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .kernels import Array
+
+
+class Runs(NamedTuple):
+    """Runs of columns in the rows of a matrix, each from `first` to before `stop`. Those of a row do not overlap."""
+
+    row: Array
+    first: Array
+    stop: Array
+
+    @classmethod
+    def of_flags(cls, flags: Array, edges: Array) -> "Runs":
+        """The runs of true in rows x columns. None crosses one of `edges`."""
+        opens, closes = flags.copy(), flags.copy()
+        opens[:, 1:] &= ~flags[:, :-1]
+        closes[:, :-1] &= ~flags[:, 1:]
+        opens[:, edges[:-1]], closes[:, edges[1:] - 1] = flags[:, edges[:-1]], flags[:, edges[1:] - 1]
+        row, first = np.divmod(np.flatnonzero(opens), flags.shape[1])
+        return cls(row, first, np.flatnonzero(closes) % flags.shape[1] + 1)
+
+    @classmethod
+    def tiling(cls, starts: Array) -> "Runs":
+        """Runs that cover every row, from rows x columns that are true where a run starts."""
+        places = np.flatnonzero(starts)
+        row, first = np.divmod(places, starts.shape[1])
+        return cls(row, first, first + np.diff(places, append=starts.size))
+
+    @property
+    def lengths(self) -> Array:
+        """The number of columns in each run."""
+        return self.stop - self.first
+
+    def pick(self, chosen: Array) -> "Runs":
+        """Some of the runs."""
+        return Runs(*(column[chosen] for column in self))
+
+    def plus(self, other: "Runs") -> "Runs":
+        """These runs, then the others."""
+        return Runs(*map(np.concatenate, zip(self, other, strict=True)))
+
+    def overlap(self, first: Array | int, stop: Array | int) -> Array:
+        """The number of columns that each run shares with another."""
+        return np.maximum(np.minimum(self.stop, stop) - np.maximum(self.first, first), 0)
+
+    def depth(self, n_columns: int) -> Array:
+        """The number of runs on each column."""
+        opened, closed = (np.bincount(limit, minlength=n_columns + 1) for limit in (self.first, self.stop))
+        return np.cumsum(opened - closed)[:-1]
+
+    def sums(self, values: Array) -> Array:
+        """The sum of rows x columns over each run."""
+        if not len(self.row):
+            return np.zeros(0, values.dtype)
+        limits = (np.stack([self.first, self.stop], axis=1) + self.row[:, None] * values.shape[1]).ravel()
+        return np.add.reduceat(np.append(values, values[0, 0]), limits)[::2]

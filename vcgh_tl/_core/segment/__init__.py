@@ -1,0 +1,1 @@
+"""From ratios, ternary calls or DNA to tracks and windows along the genome."""
