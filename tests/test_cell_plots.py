@@ -93,7 +93,8 @@ def test_many_cells_are_averaged_in_bounded_memory(cells):
     rows = np.arange(1, 101).repeat(1000)
     obs = cells.obs.iloc[rows].set_axis(np.arange(len(rows)).astype(str))
     many = AnnData(obs=obs, obsm={name: values[rows] for name, values in cells.obsm.items()}, uns=cells.uns)
-    many.uns["vcgh"]["params"]["log_ratio"]["results"] = np.array(["X"], object)  # there are no genes to hold the rest
+    many.uns["vcgh"]["steps"]["log_ratio"]["results"] = np.array(["cell_ratio"], object)  # no genes hold the rest
+    many.varm["vcgh_fingerprint"] = cells.varm["vcgh_fingerprint"][:0]
     tracemalloc.start()
     ax = vc.pl.heatmap(many, order="given")
     peak = tracemalloc.get_traced_memory()[1]

@@ -186,7 +186,7 @@ def test_scaled_cells_are_refused_and_log_normalised_ones_are_not(tumour, analys
     sc.pp.log1p(adata)
     for candidate in (adata, ad.AnnData(adata.X[:, 100:], obs=adata.obs, var=adata.var[100:])):
         called = vc.tl.call_aneuploid(candidate, **NORMALS, copy=True)
-        assert called.uns["vcgh"]["params"]["log_ratio"]["scale_used"] == "log1p"
+        assert called.uns["vcgh"]["steps"]["log_ratio"]["found"]["scale"] == "log1p"
         assert np.mean(called.obs["vcgh_ploidy"] == analysed.obs["vcgh_ploidy"]) > 0.99
     sc.pp.scale(adata, max_value=10)
     with pytest.raises(ValueError, match="z-scores"):

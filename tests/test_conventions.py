@@ -19,9 +19,10 @@ LAYERS = [
     {"pl"},
     {"tl"},
     {"pp", "get"},
-    {"_rows"},
+    {"_expression", "_tracks"},
+    {"_state"},
+    {"_rows", "_profile"},
     {"_options"},
-    {"_slots"},
     {"_blocks"},
     {"_genome"},
     {"_core"},
@@ -52,6 +53,18 @@ def test_imports_point_down(module):
         assert not top.startswith("pyranges") or own == "_genome"
         assert top != "dask" or own == "_blocks"
         assert top != "scanpy"
+
+
+@pytest.mark.parametrize("module", MODULES, ids=str)
+def test_private_modules_stay_in_their_package(module):
+    for top, part, name, *_ in ([*name, "", ""] for name in imports(module)):
+        if top == "vcgh_tl" and part != module.parts[0] and part in ("tl", "pp", "get", "_state", "_expression"):
+            assert not name.startswith("_"), f"{module} imports {part}.{name}"
+
+
+@pytest.mark.parametrize("module", [module for module in MODULES if module.parts[0] == "tl"], ids=str)
+def test_tl_leaves_the_mathematics_to_the_core(module):
+    assert not {name[0] for name in imports(module)} & {"scipy", "numba", "statsmodels"}
 
 
 def public(*modules):

@@ -160,6 +160,7 @@ def test_many_rows_that_share_groups_stay_small(adata):
     many = ad.AnnData(obs=obs, var=adata.var, uns=adata.uns)
     for name, track in adata.obsm.items():
         many.obsm[name] = np.broadcast_to(track[0], (len(rows), track.shape[1]))
+    many.obsm["vcgh_fingerprint"], many.varm = adata.obsm["vcgh_fingerprint"][rows], adata.varm
     tracemalloc.start()
     ax = vc.pl.heatmap(many, groupby="tissue")
     peak = tracemalloc.get_traced_memory()[1]

@@ -81,3 +81,24 @@ def test_later_steps_run_on_the_stored_regions_and_pairs():
     vc.tl.relevance_networks(adata, split=False)
     assert len(vc.get.candidate_genes(adata)) == 291
     assert vc.get.networks(adata)["n_edges"].sum() == 186
+
+
+def test_reading_leaves_format_1_as_it_is_and_a_step_upgrades_it(tmp_path):
+    adata = opened("format-1")
+    before = repr(adata), repr(adata.uns["vcgh"]["params"])
+    vc.io.write_report(adata, tmp_path / "report.html")
+    assert (repr(adata), repr(adata.uns["vcgh"]["params"])) == before
+    vc.tl.candidate_genes(adata)
+    adata = reloaded(adata[::-1].copy(), tmp_path)
+    assert adata.uns["vcgh"]["format_version"] == 2
+    assert (len(vc.get.edges(adata)), len(vc.get.dosage(adata))) == (186, 670)
+
+
+def test_format_1_still_notices_other_rows_and_references():
+    adata = opened("format-1")
+    for get in (vc.get.networks, vc.get.common_regions):
+        with pytest.raises(ValueError, match="other rows"):
+            get(adata[1:])
+    adata.obs.loc["tumour_1", "tissue"] = "normal"
+    with pytest.raises(ValueError, match="other labels"):
+        vc.get.regions(adata)

@@ -1,5 +1,7 @@
 """Steps reuse, replace and delete each other's results, and those survive subsetting and saving."""
 
+from functools import partial
+
 import anndata as ad
 import numpy as np
 import pandas as pd
@@ -21,9 +23,9 @@ def test_stored_steps_are_reused_with_their_settings(called):
     vc.tl.lod_scan(called, window=20)
     vc.tl.lod_scan(called, reference_key="tissue", reference_cat=["normal"], method="fold_change")
     assert called.layers["vcgh_ratio"] is ratios
+    assert called.uns["vcgh"]["params"]["ternarize"]["method"] == "fold_change"
     vc.tl.lod_scan(called, correct=False)
     assert called.obs["vcgh_reference"].sum() == 4
-    assert called.uns["vcgh"]["params"]["ternarize"]["method"] == "fold_change"
 
 
 @pytest.mark.parametrize("change", [{"reference_cat": "tumour"}, {"reference_key": None}, {"reference": "profile"}])
@@ -40,7 +42,9 @@ def test_relabelled_references_are_noticed(called):
     assert called.obs["vcgh_reference"].sum() == 3
 
 
-@pytest.mark.parametrize("step", [vc.pp.annotate_genes, vc.pp.log_ratio, vc.tl.ternarize, vc.tl.lod_scan])
+@pytest.mark.parametrize(
+    "step", [partial(vc.pp.annotate_genes, genome="GRCh37"), vc.pp.log_ratio, vc.tl.ternarize, vc.tl.lod_scan]
+)
 def test_a_step_deletes_what_depended_on_it(called, step):
     step(called)
     assert "vcgh_fraction_altered" not in called.obs
@@ -134,3 +138,10 @@ def test_a_result_too_large_is_refused(called, monkeypatch):
 def test_bad_options_are_named(cohort, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         vc.tl.call_regions(cohort, **options)
+
+
+def test_min_genes_does_not_count_across_chromosome_ends():
+    adata = noise(12, [300, 300], sd=0.2)
+    adata.X[0, 270:330] += 1
+    assert list(vc.get.regions(vc.tl.call_regions(adata, min_genes=20, copy=True))["Chromosome"]) == ["chr1", "chr2"]
+    assert vc.get.regions(vc.tl.call_regions(adata, min_genes=40, copy=True)).empty

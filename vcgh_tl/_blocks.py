@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from anndata import AnnData
-from anndata.abc import CSCDataset
+from anndata.abc import CSCDataset, CSRDataset
 from scipy import sparse
 
 from ._core.kernels import Array, in_threads, n_threads, row_blocks
@@ -16,6 +16,10 @@ DENSE_BLOCK = 2**18  # values: a block and its temporaries stay in the cache
 SPARSE_BLOCK = 1024  # rows
 MOST_VALUES = 500_000_000  # 2 GB of float32
 _BLOCKS_PER_READ = 16
+# The values that are read only to fingerprint a matrix. A dense one in memory is quick enough to be read whole.
+_RECORDED_FROM_DISK = 2**25
+_CHECKED_FROM_DISK = 2**20
+_RECORDED_SPARSE = 2**23
 
 BlockFunction = Callable[[Any], Sequence[Array]]
 
@@ -52,7 +56,7 @@ def count_detected(block: sparse.csr_array) -> Array:
 
 def take_rows(matrix: Any, rows: Array) -> Any:
     """Distinct `rows` in the order given, in memory."""
-    if isinstance(matrix, np.ndarray) or sparse.issparse(matrix):
+    if _in_memory(matrix):
         return matrix[rows]
     order = np.argsort(rows)
     taken = matrix[rows[order]]
@@ -77,10 +81,49 @@ def map_rows(function: BlockFunction, matrix: Any, outputs: Sequence[Array], *, 
         if _is_dask(matrix):
             _map_dask(partial(_over_chunk, function, convert, size), matrix, write)
             return
-        in_memory = isinstance(matrix, np.ndarray) or sparse.issparse(matrix)
+        in_memory = _in_memory(matrix)
         for read in row_blocks(matrix.shape[0], matrix.shape[0] if in_memory else size * _BLOCKS_PER_READ):
             chunk = matrix if in_memory else matrix[read]
             in_threads(partial(run, chunk=chunk, offset=read.start), row_blocks(chunk.shape[0], size))
+
+
+def is_sparse(matrix: Any) -> bool:
+    """Whether the blocks of `matrix` are sparse."""
+    return isinstance(matrix, CSRDataset) or sparse.issparse(matrix._meta if _is_dask(matrix) else matrix)
+
+
+def rows_to_record(matrix: Any) -> tuple[Array, Any]:
+    """The rows of a `matrix_of` that are cheap to read once more, to take their fingerprint, and their values."""
+    rows = np.arange(matrix.shape[0])
+    if not _in_memory(matrix):
+        rows = rows[: _RECORDED_FROM_DISK // matrix.shape[1] + 1]
+        return rows, matrix if len(rows) == matrix.shape[0] else matrix[: len(rows)]
+    step = matrix.nnz // _RECORDED_SPARSE + 1 if sparse.issparse(matrix) else 1
+    return rows[::step], matrix if step == 1 else matrix[::step]
+
+
+def rows_to_check(adata: AnnData, layer: str | None, rows: Array) -> tuple[Array, Any]:
+    """As many of the recorded `rows` as are cheap to read, and their values. None if the matrix is gone."""
+    nothing = rows[:0], None
+    if layer is None and adata.isbacked and adata.is_view:  # it would read all of its rows
+        return nothing
+    matrix: Any = adata.X if layer is None else adata.layers.get(layer)
+    if matrix is None or not len(rows) or isinstance(matrix, CSCDataset):
+        return nothing
+    if _in_memory(matrix):
+        matrix = matrix if len(rows) == adata.n_obs else matrix[rows]
+        return rows, matrix.tocsr() if sparse.issparse(matrix) else matrix
+    if _is_dask(matrix):
+        if len(matrix.chunks[0]) == 1 and matrix.size > _RECORDED_FROM_DISK:  # any row would cost the whole matrix
+            return nothing
+        edges = np.cumsum(matrix.chunks[0])
+        rows = rows[rows < edges[np.searchsorted(edges, rows[0], "right")]]  # those of one chunk
+    rows = rows[: _CHECKED_FROM_DISK // adata.n_vars + 1]
+    return rows, take_rows(matrix, rows)
+
+
+def _in_memory(matrix: Any) -> bool:
+    return isinstance(matrix, np.ndarray) or sparse.issparse(matrix)
 
 
 def _slice(matrix: Any, rows: slice) -> Any:

@@ -1,15 +1,17 @@
-"""Checking arguments, and deciding whether a stored step can stand in for a requested one."""
+"""Checking arguments."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ._slots import plain
+from ._core.kernels import Array
 
 Seed = int | np.random.Generator | None
+Names = str | Sequence[str] | None
 
 
 class Stored(Enum):
@@ -24,22 +26,16 @@ class Stored(Enum):
 STORED = Stored.STORED
 
 
+class _UsualSeed(int):
+    """The 0 of a signature, as opposed to `rng=0` in a call: only that one overrules the seed of an earlier step."""
+
+
+USUAL_SEED = _UsualSeed(0)
+
+
 def given(**options: Any) -> dict[str, Any]:
     """The options that the caller passed."""
-    return {name: value for name, value in options.items() if value is not STORED}
-
-
-def differs(options: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
-    """Whether any option is not the stored one."""
-    return any(plain(value) != settings.get(name) for name, value in options.items())
-
-
-def merged(stored: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
-    """`options` over `stored`. One kind of reference replaces another, and labels belong to their column."""
-    column = stored.get("reference_key")
-    replaced = options.get("reference") is not None or options.get("reference_key", column) != column
-    dropped = ("reference", "reference_key", "reference_cat") if replaced else ()
-    return {name: value for name, value in stored.items() if name not in dropped} | dict(options)
+    return {name: value for name, value in options.items() if value is not STORED and value is not USUAL_SEED}
 
 
 def seed_of(rng: Seed) -> int:
@@ -78,3 +74,14 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
     """Raise unless `value` is a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def positions_of(index: pd.Index, names: Names, what: str) -> Array:
+    """Where `names` stand in `index`, in their order. All of it for None."""
+    if names is None:
+        return np.arange(len(index))
+    wanted = as_list(names)
+    found, missing = index.get_indexer_non_unique(pd.Index(wanted, dtype=object))
+    if len(missing):
+        raise KeyError(f"Unknown {what}: {[wanted[i] for i in missing[:10]]}. The names are like {list(index[:3])}.")
+    return found

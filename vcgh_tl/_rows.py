@@ -1,6 +1,6 @@
 """Which rows are references, which belong together, and which a fit looks at."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from scipy import sparse
 
 from ._core.kernels import Array
 from ._options import as_list
-from ._slots import Results
 
 
 def obs_column(adata: AnnData, option: str, name: str) -> pd.Series:
@@ -20,7 +19,8 @@ def obs_column(adata: AnnData, option: str, name: str) -> pd.Series:
         raise TypeError(f"{option} takes the name of one column of `obs`, not {name!r}. Join them into one first.")
     if name not in adata.obs:
         raise KeyError(f"{option}={name!r} is not a column of `obs`, which has {list(adata.obs.columns)}.")
-    return adata.obs[name]
+    is_lazy = not isinstance(adata.obs, pd.DataFrame)
+    return adata.obs[[name]].to_memory()[name] if is_lazy else adata.obs[name]
 
 
 def as_labels(column: pd.Series) -> pd.Categorical:
@@ -44,23 +44,6 @@ def reference_mask(adata: AnnData, reference_key: str | None, reference_cat: Any
     if (unknown := [label for label in wanted if label not in labels.categories]) or not wanted:
         raise ValueError(f"reference_cat {unknown} is not in obs[{reference_key!r}]: {list(labels.categories[:30])}.")
     return np.asarray(labels.isin(wanted))
-
-
-def references_changed(adata: AnnData, settings: Mapping[str, Any], is_reference: Array) -> bool:
-    """Whether the labels that `settings` name now mark other rows than `is_reference`."""
-    if settings.get("reference_key") not in adata.obs:
-        return False
-    labels = as_labels(adata.obs[settings["reference_key"]])
-    return not np.array_equal(labels.isin(settings.get("reference_cat", ["True"])), is_reference)
-
-
-def check_groupby(results: Results, groupby: str | None) -> None:
-    """Refuse a column that is missing, or that pooling by it would delete."""
-    if groupby is None:
-        return
-    obs_column(results.adata, "groupby", groupby)
-    if results.owns(groupby):
-        raise ValueError(f"groupby={groupby!r} is a result that this run replaces. Copy it to another column first.")
 
 
 def group_labels(
@@ -113,23 +96,14 @@ def some_of_each(order: Array, groups: Array, limit: int) -> Array:
     return order[pd.Series(order).groupby(groups[order]).cumcount().to_numpy() < limit]
 
 
-def fingerprint(*columns: Any) -> str:
-    """A digest of a set of rows, whatever their order."""
-    frame = pd.DataFrame({i: np.asarray(column) for i, column in enumerate(columns)})
+def digest(items: Any) -> str:
+    """A digest of some names or numbers, whatever their order."""
+    frame = pd.DataFrame({0: np.asarray(items)})
     return f"{pd.util.hash_pandas_object(frame, index=False, categorize=False).to_numpy().sum():016x}"
 
 
-def check_rows(results: Results, step: str, *columns: Any) -> None:
-    """Refuse a cohort's result if the object no longer holds the rows that it was made from."""
-    if results.settings(step)["rows_used"] != fingerprint(*columns):
-        raise ValueError(f"The stored result of `tl.{step}` was made from other rows than these. Run it again.")
-
-
-def check_mi_rows(results: Results) -> None:
-    """`check_rows` for mutual information and the networks that come from it."""
-    check_rows(results, "mutual_information", results.adata.obs_names[results["mi_counted"].to_numpy()])
-
-
-def grouping(adata: AnnData, groupby: str | None) -> str | None:
-    """A digest of which row is in which group."""
-    return fingerprint(adata.obs_names, adata.obs[groupby].astype(str)) if groupby in adata.obs else None
+def label_hashes(column: pd.Series) -> Array:
+    """A number for each label, which depends on its text alone. 0 where it is missing."""
+    labels = as_labels(column)
+    hashes = pd.util.hash_array(labels.categories.to_numpy(object), categorize=False).astype(np.uint32)
+    return np.append(hashes, np.uint32(0))[labels.codes]

@@ -9,7 +9,7 @@ import anndata
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _slots, io, pp
+from .. import _genome, _state, io, pp
 from ..io._excel import as_text_file
 from ..io._platform import name_probes, read_platform
 from ..io._sample_sheet import add_samples
@@ -58,7 +58,7 @@ def load(arguments: Namespace) -> tuple[AnnData, Any]:
     adata = read_expression(arguments.input, genes=arguments.genes, platform=arguments.platform)
     if arguments.samples is not None:
         add_samples(adata, arguments.samples)
-    if _slots.has_positions(adata) and genome in ("", _slots.genome_of(adata)) and arguments.platform is None:
+    if _state.has_positions(adata) and genome in ("", _state.genome_of(adata)) and arguments.platform is None:
         return adata, dna
     # Numbered probes would pass for Entrez IDs.
     numbered = arguments.platform is not None and adata.var_names.str.isdecimal().any()

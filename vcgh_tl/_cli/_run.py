@@ -13,9 +13,9 @@ import anndata
 from anndata import AnnData
 from matplotlib.figure import Figure
 
-from .. import _slots, datasets, get, io, pl, pp, tl
+from .. import _state, datasets, get, io, pl, pp, tl
 from .._logging import logger
-from ..get._groups import cohort_groups
+from .._state import cohort_groups
 from ..io._write_tables import TABLES
 from ._inputs import load
 
@@ -84,7 +84,7 @@ def _analyse(adata: AnnData, options: dict[str, Any], dna: Any, networks: bool) 
     pp.log_ratio(adata, **options)
     _say("Calling gains and losses")
     tl.call_regions(adata)
-    results = _slots.Results(adata, "vcgh")
+    results = _state.Results(adata, "vcgh")
     if results.is_cells:
         _say("Calling aneuploid cells and finding clones")
         tl.call_aneuploid(adata)
@@ -101,6 +101,7 @@ def _analyse(adata: AnnData, options: dict[str, Any], dna: Any, networks: bool) 
         tl.mutual_information(adata)
         tl.relevance_networks(adata)
         tl.chromosome_enrichment(adata, dna=dna)
+    _state.delete_stale_results(adata, "vcgh")  # the input may hold results of steps that were not repeated here
 
 
 def _write(adata: AnnData, out: Path, groupby: str | None) -> None:
@@ -111,7 +112,7 @@ def _write(adata: AnnData, out: Path, groupby: str | None) -> None:
         io.write_seg(adata, stage / "regions.seg")
         io.write_tables(adata, stage)
         figure = Figure(figsize=(12, 6), layout="constrained")
-        pl.heatmap(adata, groupby=None if _slots.Results(adata, "vcgh").is_cells else groupby, ax=figure.subplots())
+        pl.heatmap(adata, groupby=None if _state.Results(adata, "vcgh").is_cells else groupby, ax=figure.subplots())
         figure.savefig(stage / "heatmap.png", dpi=150)
         io.write_report(adata, stage / "report.html")
         with anndata.settings.override(allow_write_nullable_strings=True):
@@ -123,10 +124,10 @@ def _write(adata: AnnData, out: Path, groupby: str | None) -> None:
 
 
 def _summarise(adata: AnnData, out: Path) -> None:
-    results = _slots.Results(adata, "vcgh")
-    states = results["regions"]["state"]
+    results = _state.Results(adata, "vcgh")
+    states = results.regions["state"]
     _say(f"Found {(states == 'gain').sum():,} gains and {(states == 'loss').sum():,} losses.")
-    if results.has("compare_dna"):
+    if results.has(_state.COMPARE_DNA):
         overall = get.concordance(adata, by="overall").iloc[0]
         _say(f"Against DNA: r {overall['r']:.2f}, F1 {overall['gain_f1']:.2f} (gain), {overall['loss_f1']:.2f} (loss).")
     _say(f"Open {out / 'report.html'}")

@@ -17,6 +17,7 @@ from ._order import (
     layout_of,
     midpoints,
     nearest,
+    on_chromosomes,
     span,
 )
 from ._ranges import to_frame, to_pyranges
@@ -53,6 +54,7 @@ __all__ = [
     "midpoints",
     "nearest",
     "normalise_chromosomes",
+    "on_chromosomes",
     "paint",
     "read_annotation",
     "read_coordinates",

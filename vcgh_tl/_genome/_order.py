@@ -87,6 +87,11 @@ def choose_chromosomes(var: pd.DataFrame, wanted: str | Iterable[str]) -> list[s
     return [name for name in present if name in names]
 
 
+def on_chromosomes(var: pd.DataFrame, wanted: str | Iterable[str]) -> Array:
+    """Which rows of `var` lie on the chromosomes that `choose_chromosomes` gives."""
+    return var["Chromosome"].isin(choose_chromosomes(var, wanted)).to_numpy()
+
+
 @dataclass(frozen=True)
 class GeneOrder:
     """Distinct genes in genome order. The columns of `var` at one position are one gene."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from .. import _slots
+from .. import _state
 from ..pl._genome_axis import GenomeAxis
 from ..pl._karyotype import Karyotype
 
@@ -27,7 +27,7 @@ class Picture(NamedTuple):
 
 
 def draw(
-    results: _slots.Results,
+    results: _state.Results,
     plot: Callable[..., Any],
     size: tuple[float, float],
     name: str,
@@ -43,6 +43,6 @@ def draw(
     return Picture("data:image/png;base64," + base64.b64encode(png).decode(), width, height, name, caption)
 
 
-def karyotype_size(results: _slots.Results) -> tuple[float, float]:
+def karyotype_size(results: _state.Results) -> tuple[float, float]:
     """The inches that all scanned chromosomes need side by side."""
-    return Karyotype(GenomeAxis.of(results["genes"], results.genome, None), results.genome).size
+    return Karyotype(GenomeAxis.of(results.genes, results.genome, None), results.genome).size

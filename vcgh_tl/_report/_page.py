@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from .. import _slots
+from .. import _state
 from ..pl._samples import noun, row_noun
 from ._methods import methods
 from ._search import search_data
@@ -18,7 +18,7 @@ from ._summary import headline
 _SCRIPTS = ("tables.js", "search.js", "main.js")
 
 
-def render(results: _slots.Results, title: str) -> str:
+def render(results: _state.Results, title: str) -> str:
     """The report of an analysis with called regions."""
     loader = jinja2.PackageLoader(__package__, "assets")
     environment = jinja2.Environment(
@@ -27,7 +27,7 @@ def render(results: _slots.Results, title: str) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     style = loader.get_source(environment, "style.css")[0]
     script = "\n".join(loader.get_source(environment, name)[0] for name in _SCRIPTS)
-    parts, stale = sections(results)
+    parts = sections(results)
     tables = {table.name: table.data for section in parts for table in section.tables}
     data: dict[str, Any] = {"tables": tables, "search": search_data(results)}
     return environment.get_template("page.html").render(
@@ -42,7 +42,7 @@ def render(results: _slots.Results, title: str) -> str:
         script=Markup(script),
         style_hash=_digest(style),
         script_hash=_digest(script),
-        **methods(results, stale),
+        **methods(results),
     )
 
 

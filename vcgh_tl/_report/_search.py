@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _genome, _slots
-from ..get._groups import cohort_groups, group_names
+from .. import _genome, _state
+from .._state import cohort_groups, group_names
 from ..pl._samples import noun
 from ._tables import loci, table
 
 _PLACE = ["Chromosome", "Start", "End"]
 
 
-def search_data(results: _slots.Results) -> dict[str, Any]:
+def search_data(results: _state.Results) -> dict[str, Any]:
     """Genes, bands and chromosomes, and the names of the samples or groups that frequencies count."""
     genes, bands = _genes(results), {}
     if results.genome:
@@ -27,7 +27,7 @@ def search_data(results: _slots.Results) -> dict[str, Any]:
         "genes": table("genes", "", genes, "symbol own_name description locus use").data,
         "bands": bands,
         "lengths": {name: int(end) for name, end in ends.items()},
-        "scanned": results["genes"]["Chromosome"].astype(str).unique().tolist(),
+        "scanned": results.genes["Chromosome"].astype(str).unique().tolist(),
         "cohort": group_names(results)[cohort_groups(results)].astype(str).tolist(),
         "noun": noun(results),
     }
@@ -41,13 +41,13 @@ def descriptions(symbols: pd.Series, genome: str) -> pd.Series:
     return symbols.map(known.set_index("symbol")["description"]).fillna("")
 
 
-def _genes(results: _slots.Results) -> pd.DataFrame:
+def _genes(results: _state.Results) -> pd.DataFrame:
     """The placed genes of the data, and the genome's other protein-coding genes: those may be the targets too."""
-    genes = results.adata.var[_PLACE].set_axis(_slots.gene_names(results.adata))
-    if "weight" in results:
-        scanned = results["weight"].notna().to_numpy()
+    genes = results.adata.var[_PLACE].set_axis(_state.gene_names(results.adata))
+    if results.holds(_state.Results.weight):
+        scanned = results.weight.notna().to_numpy()
     else:
-        scanned = results.adata.var_names.isin(results["genes"].index)
+        scanned = results.adata.var_names.isin(results.genes.index)
     genes = genes.assign(use=np.where(scanned, "scanned", "not scanned")).dropna(subset=_PLACE)
     genes = genes.astype({"Start": int, "End": int})
     symbols, names = _genome.symbols(genes, results.genome), genes.index.to_numpy(object)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .. import _slots, get, pl
+from .. import _state, get, pl
 from .._logging import logger
 from ..pl._samples import noun, row_noun
 from ._figures import SHOWN_DPI, Picture, draw, karyotype_size
@@ -25,40 +25,49 @@ class Section(NamedTuple):
     tables: Sequence[Table] = ()
 
 
-def sections(results: _slots.Results) -> tuple[list[Section], list[str]]:
-    """The sections in order, and the steps that are left out because they were run on other rows."""
-    parts, stale = [_genome(results)], []
-    for step, (getter, build) in _OPTIONAL.items():
+def sections(results: _state.Results) -> list[Section]:
+    """The sections in order. One whose results are out of date says only that."""
+    parts = [_genome(results)]
+    for step, build in _OPTIONAL.items():
         if not results.has(step):
             continue
         try:
-            getter(results.adata, key=results.key)
+            results.require(step)
         except ValueError as error:
-            logger.warning(f"The report leaves out `tl.{step}`. {error}")
-            stale.append(step)
-            text = f"Left out: tl.{step} was run on other {row_noun(results)}s than these. Run it again."
-            parts.append(Section(step, step.replace("_", " ").capitalize(), text))
+            logger.warning(f"The report leaves out `{step.call}`. {error}")
+            text = (
+                f"Left out: {step.call} was run on other {row_noun(results)}s, or other data, than these. Run it again."
+            )
+            parts.append(Section(step.name, step.name.replace("_", " ").capitalize(), text))
         else:
             parts.append(build(results))
-    return [*parts, _quality(results), _regions(results)], stale
+    return [*parts, _quality(results), _regions(results)]
 
 
-def _genome(results: _slots.Results) -> Section:
+def _genome(results: _state.Results) -> Section:
     n, unit = results.adata.n_obs, noun(results)
     caption = f"A row for each {row_noun(results)}. Red is gain and blue is loss."
-    kind = None if "log2" in results else "state"  # the user's own calls come without ratios
-    groupby = results["group"].name if results.is_cells and results["group"].nunique() <= _MOST_GROUPS else None
+    kind = None if results.holds(_state.Results.log2) else "state"  # the user's own calls come without ratios
+    groupby = results.group.name if results.is_cells and results.group.nunique() <= _MOST_GROUPS else None
     size = (10, max(2.2, 1.5 + 0.14 * n) if n <= 50 else 6)
     pictures = [draw(results, pl.heatmap, size, "Genome heatmap", caption, kind=kind, groupby=groupby)]
     uncounted = "Normal cells" if results.is_cells else "References"
     caption = f"The share of {unit}s with a gain (upwards) or a loss (downwards). {uncounted} do not count."
-    pictures.append(draw(results, pl.frequency, (10, 5 if "common_regions" in results else 3.4), "Frequency", caption))
+    pictures.append(
+        draw(
+            results,
+            pl.frequency,
+            (10, 5 if results.holds(_state.Results.common_regions) else 3.4),
+            "Frequency",
+            caption,
+        )
+    )
     caption = "The LOD score of loss, left of each chromosome, and that of gain, right of it."
     pictures.append(draw(results, pl.ideogram, karyotype_size(results), "Ideograms", caption))
     return Section("genome", "Genome", pictures=pictures)
 
 
-def _quality(results: _slots.Results) -> Section:
+def _quality(results: _state.Results) -> Section:
     frame, unit = quality(results), noun(results)
     text = f"How much of each {unit} is altered. Genes altered is the share of the scanned genes in a called region."
     if "noise" in frame:
@@ -67,7 +76,7 @@ def _quality(results: _slots.Results) -> Section:
     return Section("quality", "Quality", text, tables=[table("quality", f"{unit.title()}s", frame, columns)])
 
 
-def _regions(results: _slots.Results) -> Section:
+def _regions(results: _state.Results) -> Section:
     unit = noun(results)
     frame = called_regions(results).rename(columns={"sample": unit})
     columns = f"{unit} state cytoband locus n_genes log2_ratio lod qvalue"
@@ -75,7 +84,7 @@ def _regions(results: _slots.Results) -> Section:
     return Section("regions", "Regions", text, tables=[table("regions", "Called regions", frame, columns)])
 
 
-def _common_regions(results: _slots.Results) -> Section:
+def _common_regions(results: _state.Results) -> Section:
     frame = get.common_regions(results.adata, key=results.key)
     frame = frame.assign(wide=loci(frame, "wide_start", "wide_end"))
     columns = "region state level cytoband locus wide n_samples frequency n_genes qvalue compare_qvalue"
@@ -86,7 +95,7 @@ def _common_regions(results: _slots.Results) -> Section:
     return Section("common", "Common regions", text, tables=[table("common", "Common regions", frame, columns)])
 
 
-def _candidate_genes(results: _slots.Results) -> Section:
+def _candidate_genes(results: _state.Results) -> Section:
     frame = get.candidate_genes(results.adata, key=results.key).sort_values(["rank", "region"])
     frame = frame.assign(description=descriptions(frame["symbol"], results.genome))
     columns = "region state rank symbol description cytoband log2_change dosage_r qvalue"
@@ -97,7 +106,7 @@ def _candidate_genes(results: _slots.Results) -> Section:
     return Section("candidates", "Candidate genes", text, tables=[table("candidates", "Genes", frame, columns)])
 
 
-def _concordance(results: _slots.Results) -> Section:
+def _concordance(results: _state.Results) -> Section:
     overall, samples, sizes = (
         get.concordance(results.adata, by=by, key=results.key) for by in ("overall", "sample", "size")
     )
@@ -114,8 +123,8 @@ def _concordance(results: _slots.Results) -> Section:
     return Section("dna", "DNA concordance", text, [picture], tables)
 
 
-def _clones(results: _slots.Results) -> Section:
-    n, columns = results["clone"].nunique(), "clone n_cells state cytoband locus n_genes log2_ratio"
+def _clones(results: _state.Results) -> Section:
+    n, columns = results.clone.nunique(), "clone n_cells state cytoband locus n_genes log2_ratio"
     if not n:
         return Section("clones", "Clones", "No clone was found.")
     caption = "Each clone's copy number. A line marks what its closest relative lacks."
@@ -130,7 +139,7 @@ def _clones(results: _slots.Results) -> Section:
     return Section("clones", "Clones", pictures=[picture], tables=tables)
 
 
-def _networks(results: _slots.Results) -> Section:
+def _networks(results: _state.Results) -> Section:
     frame = get.networks(results.adata, key=results.key)
     caption = "Gene pairs by their mutual information, observed and after permutation."
     pictures = [draw(results, pl.mi_distribution, (5, 3.8), "Mutual information", caption)]
@@ -149,22 +158,21 @@ def _networks(results: _slots.Results) -> Section:
     return Section("networks", "Networks", text, pictures, [table("networks", "Networks", frame, columns)])
 
 
-def _enrichment(results: _slots.Results) -> Section:
-    frame, settings = get.enrichment(results.adata, key=results.key), results.settings("chromosome_enrichment")
+def _enrichment(results: _state.Results) -> Section:
+    frame, settings = get.enrichment(results.adata, key=results.key), results.settings(_state.CHROMOSOME_ENRICHMENT)
     size = (10, max(3, 1.2 + 0.2 * min(frame["network"].nunique(), 25)))
     picture = draw(results, pl.enrichment, size, "Chromosome enrichment", "Where the genes of each network crowd.")
     columns = "network Chromosome n_genes observed expected qvalue copy_number_r verdict"
-    enriched = table("enrichment", "Enriched chromosomes", frame[frame["qvalue"] <= settings["alpha"]], columns)
-    text = f"Evidence of copy number: {settings['evidence_used']}."
+    enriched = table("enrichment", "Enriched chromosomes", frame[frame["qvalue"] <= settings.alpha], columns)
+    text = f"Evidence of copy number: {results.found(_state.CHROMOSOME_ENRICHMENT).evidence}."
     return Section("enrichment", "Enrichment", text, [picture], [enriched])
 
 
-# For each step: the getter that refuses a result made from other rows, and the section.
-_OPTIONAL: dict[str, tuple[Callable[..., object], Callable[[_slots.Results], Section]]] = {
-    "common_regions": (get.common_regions, _common_regions),
-    "candidate_genes": (get.candidate_genes, _candidate_genes),
-    "compare_dna": (get.concordance, _concordance),
-    "find_clones": (get.clones, _clones),
-    "relevance_networks": (get.networks, _networks),
-    "chromosome_enrichment": (get.enrichment, _enrichment),
+_OPTIONAL: dict[_state.AnyStep, Callable[[_state.Results], Section]] = {
+    _state.COMMON_REGIONS: _common_regions,
+    _state.CANDIDATE_GENES: _candidate_genes,
+    _state.COMPARE_DNA: _concordance,
+    _state.FIND_CLONES: _clones,
+    _state.RELEVANCE_NETWORKS: _networks,
+    _state.CHROMOSOME_ENRICHMENT: _enrichment,
 }

@@ -3,33 +3,33 @@
 import numpy as np
 import pandas as pd
 
-from .. import _genome, _slots, get
+from .. import _genome, _state, get
 from .._core.kernels import row_blocks
-from ..get._groups import cohort_groups, group_names, group_rows
+from .._state import cohort_groups, group_names, group_rows
 from ..pl._samples import noun, row_noun
 
 _MEDIAN_STEP = 0.6745 * np.sqrt(2)  # between two standard normal values
 
 
-def called_regions(results: _slots.Results) -> pd.DataFrame:
+def called_regions(results: _state.Results) -> pd.DataFrame:
     """The regions of each sample or, where rows were pooled, once for each group. `sample` names either."""
     return get.regions(results.adata, by=noun(results), key=results.key)  # type: ignore[arg-type]
 
 
-def quality(results: _slots.Results) -> pd.DataFrame:
+def quality(results: _state.Results) -> pd.DataFrame:
     """A row for each sample or group in the object."""
-    rows = pd.DataFrame({"altered": results["fraction_altered"].to_numpy()})
-    if "ploidy" in results:
-        rows["aneuploid"] = (results["ploidy"] == "aneuploid").to_numpy()
-    if "ratio" in results and "calls" not in results.settings("lod_scan"):
+    rows = pd.DataFrame({"altered": results.fraction_altered.to_numpy()})
+    if results.holds(_state.Results.ploidy):
+        rows["aneuploid"] = (results.ploidy == "aneuploid").to_numpy()
+    if results.holds(_state.Results.ratio) and results.settings(_state.LOD_SCAN).calls is None:
         rows = rows.join(_noise(results))
-    members, groups, regions = rows.groupby(group_rows(results)), results["groups"], results["regions"]
+    members, groups, regions = rows.groupby(group_rows(results)), results.groups, results.regions
     table = members.mean()
     if noun(results) == "group":
         table["n_cells" if row_noun(results) == "cell" else "n_rows"] = members.size()
     table[noun(results)] = group_names(results)[table.index]
-    if "clone" in results:
-        table["clone"] = results["clone"].astype(object).groupby(group_rows(results)).agg(_commonest)
+    if results.holds(_state.Results.clone):
+        table["clone"] = results.clone.astype(object).groupby(group_rows(results)).agg(_commonest)
     roles = np.select([~groups["callable"], groups["reference"]], ["not callable", "reference"], "tested")
     table["role"] = roles[table.index]
     owners = groups.index.get_indexer(regions["group"])
@@ -43,28 +43,28 @@ def _commonest(labels: pd.Series) -> str:
     return str(next(iter(labels.mode()), ""))
 
 
-def _noise(results: _slots.Results) -> pd.DataFrame:
+def _noise(results: _state.Results) -> pd.DataFrame:
     """Each row's noise, from the steps between neighbouring genes: copy number hardly changes those."""
-    scanned = np.flatnonzero(results["weight"].notna())
-    keys = _genome.genome_keys(results.adata.var.iloc[scanned], _genome.chromosomes_of(results["genes"]))
+    scanned = np.flatnonzero(results.weight.notna())
+    keys = _genome.genome_keys(results.adata.var.iloc[scanned], _genome.chromosomes_of(results.genes))
     columns, parts = scanned[np.argsort(keys, kind="stable")], []
     for block in row_blocks(results.adata.n_obs, 256):
-        ratios = pd.DataFrame(np.asarray(results["ratio"][block])[:, columns].T)
+        ratios = pd.DataFrame(results.ratio[block][:, columns].T)
         noise = ratios.diff().abs().median() / _MEDIAN_STEP
         parts.append(pd.DataFrame({"noise": noise, "missing": ratios.isna().mean()}))
     return pd.concat(parts, ignore_index=True)
 
 
-def headline(results: _slots.Results) -> dict[str, str]:
+def headline(results: _state.Results) -> dict[str, str]:
     """A few figures, by what they count."""
     figures = {f"{row_noun(results)}s": f"{results.adata.n_obs:,}"}
     if noun(results) == "group":
         figures["groups"] = f"{len(np.unique(group_rows(results))):,}"
-    figures["genes scanned"] = f"{len(results['genes']):,}"
+    figures["genes scanned"] = f"{len(results.genes):,}"
     figures["regions called"] = f"{len(called_regions(results)):,}"
-    if "ploidy" in results:
-        figures["aneuploid"] = f"{np.mean(results['ploidy'] == 'aneuploid'):.0%}"
+    if results.holds(_state.Results.ploidy):
+        figures["aneuploid"] = f"{np.mean(results.ploidy == 'aneuploid'):.0%}"
     elif len(cohort := cohort_groups(results)):
-        altered = results["fraction_altered"].groupby(group_rows(results)).first()
+        altered = results.fraction_altered.groupby(group_rows(results)).first()
         figures["genes altered (median)"] = f"{altered.loc[cohort].median():.0%}"
     return figures | ({"genome": results.genome} if results.genome else {})

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _slots
+from .. import _genome, _state
 from .._core.calls.recurrence import ARM_SHARE, arm_shares
 from .._core.kernels import row_blocks
-from .._options import check_choice
-from ._groups import group_rows
-from ._tracks import Names, group_values, positions_of
+from .._options import Names, check_choice, positions_of
+from .._state import group_rows
+from .._tracks import group_values
 
 _FEWEST_GENES = 10
 
@@ -51,8 +51,8 @@ def arms(
     >>> adata.obs["aneuploidy"] = vc.get.arms(adata, kind="score")["aneuploidy_score"]
     """
     check_choice("kind", kind, ["log2", "state", "score"])
-    results = _slots.Results(adata, key)
-    genes, rows = results["genes"], positions_of(adata.obs_names, samples, "samples")
+    results = _state.Results(adata, key)
+    genes, rows = results.genes, positions_of(adata.obs_names, samples, "samples")
     edges = _genome.layout_of(genes).arm_edges
     groups, members = np.unique(group_rows(results)[rows], return_inverse=True)
     values = np.empty((len(groups), len(edges) - 1), np.float32)

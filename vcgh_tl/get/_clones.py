@@ -5,7 +5,7 @@ from typing import Any, Literal
 import pandas as pd
 from anndata import AnnData
 
-from .. import _slots
+from .. import _state
 from .._options import check_choice
 from ._regions import intervals
 
@@ -40,8 +40,8 @@ def clones(
     >>> private = vc.get.clones(adata, kind="differences")
     """
     check_choice("kind", kind, ["regions", "differences"])
-    results = _slots.Results(adata, key)
-    table, sizes = results["clones"].astype({"clone": str}), results["clone"].value_counts()
+    results = _state.Results(adata, key)
+    table, sizes = results.clones.astype({"clone": str}), results.clone.value_counts()
     table = table.assign(n_cells=sizes.reindex(table["clone"], fill_value=0).to_numpy(int))
     table = table[(table["is_difference"] == (kind == "differences")) & (table["n_cells"] > 0)]
     return intervals(table.drop(columns="is_difference").reset_index(drop=True), as_pyranges)

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 from anndata import AnnData
 
-from .. import _slots
+from .. import _state
 from .._options import as_list
-from ._groups import check_cohort, group_names
+from .._state import group_names
 from ._regions import intervals
 
 
@@ -41,14 +41,13 @@ def common_regions(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcg
     >>> vc.tl.common_regions(adata)
     >>> arms = vc.get.common_regions(adata).query("level == 'arm'")
     """
-    results = _slots.Results(adata, key)
-    check_cohort(results, "common_regions")
-    table, carriers = results["common_regions"].reset_index(drop=True), results["carriers"]
-    names = group_names(results)[results["groups"].index.get_indexer(carriers["group"])]
+    results = _state.Results(adata, key)
+    table, carriers = results.common_regions.reset_index(drop=True), results.carriers
+    names = group_names(results)[results.groups.index.get_indexer(carriers["group"])]
     lists = pd.Series([list(names[carriers["region"].to_numpy() == row]) for row in table.index], dtype=object)
     table = table.assign(carriers=lists, region=table.index)
-    if "comparison" in results:
-        for label, rows in results["comparison"].groupby("label", observed=False):
+    if results.holds(_state.Results.comparison):
+        for label, rows in results.comparison.groupby("label", observed=False):
             table[f"frequency_{label}"] = rows["frequency"].to_numpy()
     return intervals(table, as_pyranges)
 
@@ -88,9 +87,8 @@ def candidate_genes(
     >>> vc.tl.candidate_genes(adata)
     >>> table = vc.get.candidate_genes(adata, gene_lists={"oncogene": ["MYC", "CCNE1", "MECOM"]})
     """
-    results = _slots.Results(adata, key)
-    table = results["candidates"].astype({"gene": str, "symbol": str}).reset_index(drop=True)
-    check_cohort(results, "common_regions")
+    results = _state.Results(adata, key)
+    table = results.candidates.astype({"gene": str, "symbol": str}).reset_index(drop=True)
     for name, genes in (gene_lists or {}).items():
         if name in table:
             raise ValueError(f"The list {name!r} would replace a column of the table. Give it another name.")

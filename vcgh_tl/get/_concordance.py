@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _slots
+from .. import _state
 from .._options import check_choice
-from ._groups import group_names, group_rows
+from .._state import group_names, group_rows
 from ._regions import intervals
 
 _SIZES = {"1-9": 9, "10-49": 49, "50-199": 199, "200+": np.inf}
@@ -63,8 +63,8 @@ def concordance(
     check_choice("by", by, ["sample", "overall", "size", "region"])
     if as_pyranges and by != "region":
         raise ValueError("Only by='region' has intervals for as_pyranges=True.")
-    results = _slots.Results(adata, key)
-    samples, regions = (_present(results, results[name]) for name in ("concordance", "concordance_regions"))
+    results = _state.Results(adata, key)
+    samples, regions = (_present(results, table) for table in (results.concordance, results.concordance_regions))
     if by == "region":
         seen_by = regions["source"].astype(str).where(2 * regions["n_shared"] < regions["n_genes"], "both")
         return intervals(regions.assign(seen_by=pd.Categorical(seen_by, ["both", "expression", "dna"])), as_pyranges)
@@ -74,13 +74,13 @@ def concordance(
         r = samples.loc[samples["dna_sd"] > _VARIES, "r"].fillna(0).median()
         totals = samples.select_dtypes("integer").sum().to_frame().T
         return pd.DataFrame({"n_samples": len(samples), "r": r, **_figures(totals), "n_swaps": samples["swap"].sum()})
-    match = np.r_[group_names(results), [None]][results["groups"].index.get_indexer(samples["best_match"])]
+    match = np.r_[group_names(results), [None]][results.groups.index.get_indexer(samples["best_match"])]
     table = samples[["sample", "n_genes", "r", "dna_sd"]].assign(**_figures(samples), best_match=match)
     return table.join(samples[["best_match_r", "swap"]])
 
 
-def _present(results: _slots.Results, table: pd.DataFrame) -> pd.DataFrame:
-    groups = results["groups"].index.get_indexer(table["group"])
+def _present(results: _state.Results, table: pd.DataFrame) -> pd.DataFrame:
+    groups = results.groups.index.get_indexer(table["group"])
     table = table.rename(columns={"group": "sample"}).assign(sample=group_names(results)[groups])
     return table[np.isin(groups, group_rows(results))].reset_index(drop=True)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _slots
-from ._groups import cohort_groups
-from ._tracks import group_states
+from .. import _genome, _state
+from .._state import cohort_groups
+from .._tracks import group_states
 
 
 def genes(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd.DataFrame | Any:
@@ -38,15 +38,15 @@ def genes(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd
     >>> vc.get.genes(adata).nlargest(100, "gain_frequency")["arm"].mode()[0]
     '1q'
     """
-    results = _slots.Results(adata, key)
-    if not _slots.has_positions(adata):
+    results = _state.Results(adata, key)
+    if not _state.has_positions(results.adata):
         raise KeyError("The genes have no positions. Run `pp.annotate_genes` first.")
-    table = adata.var[_slots.POSITION_COLUMNS].copy()
-    if results.has("log_ratio"):
-        table["scanned"] = results["weight"].notna().to_numpy()
-        table = table.assign(**{name: results[name].to_numpy() for name in ("noise", "response", "weight")})
-    if results.has("call_regions"):
-        states, places = group_states(results, cohort_groups(results)), _genome.nearest(table, results["genes"])
+    table = results.adata.var[_state.POSITION_COLUMNS].copy()
+    if results.has(_state.LOG_RATIO):
+        table["scanned"] = results.weight.notna().to_numpy()
+        table = table.assign(noise=results.noise.array, response=results.response.array, weight=results.weight.array)
+    if results.has(_state.CALL_REGIONS):
+        states, places = group_states(results, cohort_groups(results)), _genome.nearest(table, results.genes)
         for name, sign in (("gain_frequency", 1), ("loss_frequency", -1)):
             table[name] = np.r_[np.count_nonzero(states == sign, axis=0) / (len(states) or np.nan), np.nan][places]
     return _genome.to_pyranges(table.rename_axis("gene").reset_index()) if as_pyranges else table

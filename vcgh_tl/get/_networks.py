@@ -7,11 +7,9 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from .. import _rows, _slots
-from .._options import check_choice
-from ._tracks import Names, positions_of
-
-CHANGED = 0.5  # the mean call at which a network counts as up or down
+from .. import _state
+from .._core.networks.communities import CHANGED
+from .._options import Names, check_choice, positions_of
 
 
 def edges(adata: AnnData, *, network: Names | int = None, key: str = "vcgh") -> pd.DataFrame:
@@ -42,21 +40,21 @@ def edges(adata: AnnData, *, network: Names | int = None, key: str = "vcgh") -> 
     >>> list(vc.get.edges(adata, network=1).columns)
     ['source', 'target', 'mi', 'sign', 'network']
     """
-    results = _slots.Results(adata, key)
-    _rows.check_mi_rows(results)
+    results = _state.Results(adata, key)
+    results.require(_state.MUTUAL_INFORMATION)
     genes = np.arange(adata.n_vars)
     if network is not None:
-        names = results["networks"].index
+        names = results.networks.index
         wanted = names[positions_of(names, [str(name) for name in np.atleast_1d(network)], "networks")]
-        genes = np.flatnonzero(results["network"].isin(wanted))
-    mi, sign = (sparse.csr_array(results[name])[genes][:, genes] for name in ("mi", "mi_sign"))
+        genes = np.flatnonzero(results.network.isin(wanted))
+    mi, sign = (matrix[genes][:, genes] for matrix in (results.mi, results.mi_sign))
     pairs = sparse.triu(mi.multiply(sign)).tocoo()
     order = np.argsort(-np.abs(pairs.data), kind="stable")
     source, target, signed = genes[pairs.row[order]], genes[pairs.col[order]], pairs.data[order]
     table = pd.DataFrame({"source": adata.var_names[source], "target": adata.var_names[target]})
     table = table.assign(mi=np.abs(signed), sign=np.sign(signed).astype(np.int8))
-    if results.has("relevance_networks"):
-        labels = pd.Categorical(results["network"])
+    if results.has(_state.RELEVANCE_NETWORKS):
+        labels = pd.Categorical(results.network)
         table["network"] = pd.Series(labels[source]).where(labels.codes[source] == labels.codes[target])
     return table if network is None else table.dropna(subset="network").reset_index(drop=True)
 
@@ -88,24 +86,20 @@ def networks(adata: AnnData, *, key: str = "vcgh") -> pd.DataFrame:
     >>> vc.tl.relevance_networks(adata)
     >>> largest = vc.get.networks(adata).loc[0, "genes"]
     """
-    results = _slots.Results(adata, key)
-    table = results["networks"]
-    _rows.check_mi_rows(results)
-    counted = results["mi_counted"].to_numpy()
-    scores, samples = np.asarray(results["network_score"])[counted].T, adata.obs_names[counted]
+    results = _state.Results(adata, key)
+    table = results.networks
+    counted = results.mi_counted.to_numpy()
+    scores, samples = results.network_score[counted].T, adata.obs_names[counted]
     states = {"up": scores >= CHANGED, "down": scores <= -CHANGED, "unchanged": np.abs(scores) < CHANGED}
-    members = adata.var_names.groupby(results["network"].to_numpy(object))
+    members = adata.var_names.groupby(results.network.to_numpy(object))
     table = table.assign(
         **{f"n_{name}": flags.sum(axis=1) for name, flags in states.items()},
         genes=[list(members.get(name, [])) for name in table.index],
         **{name: [list(samples[row]) for row in flags] for name, flags in states.items()},
     )
-    if (
-        results.has("chromosome_enrichment")
-        and (settings := results.settings("chromosome_enrichment"))["networks_used"]
-    ):
-        table = table.join(results["verdicts"].drop(columns=["n_placed", "n_on_aneuploid"]))
-        table["evidence"] = settings["evidence_used"]
+    if results.has(_state.CHROMOSOME_ENRICHMENT) and (found := results.found(_state.CHROMOSOME_ENRICHMENT)).networks:
+        table = table.join(results.verdicts.drop(columns=["n_placed", "n_on_aneuploid"]))
+        table["evidence"] = found.evidence
     return table.rename_axis("network").reset_index()
 
 
@@ -151,13 +145,12 @@ def enrichment(adata: AnnData, *, by: Literal["chromosome", "arm"] = "chromosome
     'tandem family'
     """
     check_choice("by", by, ["chromosome", "arm"])
-    results = _slots.Results(adata, key)
-    settings = _enrichment_settings(results)
-    table = results["enrichment" if by == "chromosome" else "arm_enrichment"].astype({"network": str})
+    results = _state.Results(adata, key)
+    table = (results.enrichment if by == "chromosome" else results.arm_enrichment).astype({"network": str})
     names = {"n_placed": "n_genes", "pvalue": "network_pvalue", "qvalue": "network_qvalue"}
-    table = table.join(results["verdicts"][list(names)].rename(columns=names), on="network")
+    table = table.join(results.verdicts[list(names)].rename(columns=names), on="network")
     table = table.sort_values("pvalue", kind="stable", ignore_index=True)
-    return table.assign(evidence=settings["evidence_used"]) if by == "chromosome" else table
+    return table.assign(evidence=results.found(_state.CHROMOSOME_ENRICHMENT).evidence) if by == "chromosome" else table
 
 
 def explained(adata: AnnData, *, key: str = "vcgh") -> pd.Series:
@@ -186,23 +179,14 @@ def explained(adata: AnnData, *, key: str = "vcgh") -> pd.Series:
     >>> vc.get.explained(adata)["share_of_networks"]
     0.0
     """
-    results = _slots.Results(adata, key)
-    settings, verdicts = _enrichment_settings(results), results["verdicts"]
+    results = _state.Results(adata, key)
+    verdicts, evidence = results.verdicts, results.found(_state.CHROMOSOME_ENRICHMENT).evidence
     aneuploid, n_genes = verdicts[verdicts["verdict"] == "aneuploidy"], int(verdicts["n_placed"].sum())
     shares = {
         "share_of_networks": len(aneuploid) / max(len(verdicts), 1),
         "share_of_genes": int(aneuploid["n_placed"].sum()) / max(n_genes, 1),
         "share_of_genes_in_cis": int(aneuploid["n_on_aneuploid"].sum()) / max(n_genes, 1),
     }
-    if settings["evidence_used"] == "none":
+    if evidence == "none":
         shares = dict.fromkeys(shares, np.nan)
-    return pd.Series({"n_networks": len(verdicts), "n_genes": n_genes, **shares, "evidence": settings["evidence_used"]})
-
-
-def _enrichment_settings(results: _slots.Results) -> dict:
-    settings = results.settings("chromosome_enrichment")
-    if settings["networks_used"]:
-        _rows.check_mi_rows(results)
-    elif settings["evidence_used"] != "none":
-        _rows.check_rows(results, "chromosome_enrichment", results.adata.obs_names)
-    return settings
+    return pd.Series({"n_networks": len(verdicts), "n_genes": n_genes, **shares, "evidence": evidence})

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _slots
-from .._options import check_choice
-from ._groups import check_cohort, group_rows
-from ._tracks import Names, by_gene, selection
+from .. import _genome, _state
+from .._options import Names, check_choice
+from .._state import group_rows
+from .._tracks import by_gene, selection
 
 
 def posterior(
@@ -48,17 +48,17 @@ def posterior(
     >>> lost = vc.get.posterior(adata, kind="loss", genes="PTEN")["PTEN"] > 0.9
     """
     check_choice("kind", kind, ["log2", "gain", "neutral", "loss", "state"])
-    results = _slots.Results(adata, key)
-    gain, loss = (np.clip(results[f"posterior_{name}"], 0, 1) for name in ("gain", "loss"))
+    results = _state.Results(adata, key)
+    gain, loss = (np.clip(chance, 0, 1) for chance in (results.posterior_gain, results.posterior_loss))
     tracks = {
-        "log2": lambda: results["posterior_log2"],
+        "log2": lambda: results.posterior_log2,
         "gain": lambda: gain,
         "loss": lambda: loss,
         "neutral": lambda: np.maximum(1 - gain - loss, 0),
         "state": lambda: np.round(gain) - np.round(loss),
     }
     rows, places = selection(results, samples, genes, by)
-    values = by_gene(results, tracks[kind](), group_rows(results)[rows], _genome.nearest(places, results["genes"]))
+    values = by_gene(results, tracks[kind](), group_rows(results)[rows], _genome.nearest(places, results.genes))
     return pd.DataFrame(values, adata.obs_names[rows], places.index, copy=False)
 
 
@@ -89,7 +89,6 @@ def dosage(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> p
     >>> vc.get.dosage(adata).loc["ERBB2", "verdict"]
     'dosage-driven'
     """
-    results = _slots.Results(adata, key)
-    check_cohort(results, "combine_dna")
-    table = results["dosage"].copy()
+    results = _state.Results(adata, key)
+    table = results.dosage.copy()
     return _genome.to_pyranges(table.rename_axis("gene").reset_index()) if as_pyranges else table

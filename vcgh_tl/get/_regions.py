@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _blocks, _genome, _slots
-from .._options import check_choice
-from ._groups import group_rows
-from ._tracks import Names, positions_of
+from .. import _blocks, _genome, _state
+from .._options import Names, check_choice, positions_of
+from .._state import group_rows
 
 
 def regions(
@@ -49,19 +48,19 @@ def regions(
     >>> gains = vc.get.regions(adata).query("state == 'gain' and Chromosome == 'chr1'")
     """
     check_choice("by", by, ["sample", "group"])
-    results = _slots.Results(adata, key)
-    table = for_rows(results, results["regions"], samples, by).drop(columns=["first", "stop"])
+    results = _state.Results(adata, key)
+    table = for_rows(results, results.regions, samples, by).drop(columns=["first", "stop"])
     return intervals(table, as_pyranges)
 
 
-def for_rows(results: _slots.Results, table: pd.DataFrame, samples: Names, by: str) -> pd.DataFrame:
+def for_rows(results: _state.Results, table: pd.DataFrame, samples: Names, by: str) -> pd.DataFrame:
     """A stored table that is sorted by `group`, with that column replaced by `sample`: the rows of the object."""
     rows = positions_of(results.adata.obs_names, samples, "samples")
     groups, names = group_rows(results)[rows], results.adata.obs_names[rows]
     if by == "group":
         groups = pd.unique(groups)
-        names = results["groups"].index[groups]
-    owners = results["groups"].index.get_indexer(table["group"])
+        names = results.groups.index[groups]
+    owners = results.groups.index.get_indexer(table["group"])
     first, stop = np.searchsorted(owners, groups), np.searchsorted(owners, groups, "right")
     sizes = stop - first
     _blocks.check_size((int(sizes.sum()), 2 * table.shape[1]), "The table", "Ask for less with samples= or by='group'.")

@@ -4,7 +4,7 @@ from os import PathLike
 
 from anndata import AnnData
 
-from .. import _slots
+from .. import _state
 from .._logging import logger
 from ._atomic import replacing
 
@@ -39,8 +39,8 @@ def write_report(adata: AnnData, path: str | PathLike[str], *, title: str | None
     """
     from .._report import render  # only here, since it loads matplotlib
 
-    results = _slots.Results(adata, key)
-    results.settings("call_regions")
+    results = _state.Results(adata, key)
+    results.require(_state.CALL_REGIONS)
     with replacing(path) as temporary:
         page = render(results, "Copy number from gene expression" if title is None else str(title))
         temporary.write_text(page, encoding="utf-8", newline="\n")

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _slots, get
-from ..get._groups import group_rows
+from .. import _state, get
+from .._state import group_rows
 from ._atomic import replacing
 from ._write_tracks import units
 
@@ -20,22 +20,22 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def _samples(adata: AnnData, key: str) -> pd.DataFrame:
-    results = _slots.Results(adata, key)
+    results = _state.Results(adata, key)
     if not results.is_cells:
-        return _with_index(adata.obs, "sample")
+        return _with_index(results.adata.obs, "sample")
     rows = units(results)
-    table = results["groups"].loc[rows.index].assign(n_cells=np.unique(group_rows(results), return_counts=True)[1])
-    if "fraction_altered" in results:
-        table["fraction_altered"] = results["fraction_altered"].to_numpy()[rows.to_numpy()]
+    table = results.groups.loc[rows.index].assign(n_cells=np.unique(group_rows(results), return_counts=True)[1])
+    if results.holds(_state.Results.fraction_altered):
+        table["fraction_altered"] = results.fraction_altered.to_numpy()[rows.to_numpy()]
     return _with_index(table, "sample")
 
 
 def _regions(adata: AnnData, key: str) -> pd.DataFrame:
-    return get.regions(adata, by="group" if _slots.Results(adata, key).is_cells else "sample", key=key)
+    return get.regions(adata, by="group" if _state.Results(adata, key).is_cells else "sample", key=key)
 
 
 def _arms(adata: AnnData, key: str) -> pd.DataFrame:
-    rows = units(_slots.Results(adata, key))
+    rows = units(_state.Results(adata, key))
     return _with_index(get.arms(adata, key=key).iloc[rows.to_numpy()].set_axis(rows.index), "sample")
 
 
@@ -53,25 +53,25 @@ def _getter(function: Callable[..., pd.DataFrame], index: str = "", **options: A
 
 
 # A file's name -> the stored result that it needs, and what makes it.
-TABLES: dict[str, tuple[str, Callable[..., pd.DataFrame]]] = {
-    "samples.tsv": ("groups", _samples),
-    "genes.tsv": ("genes", _getter(get.genes, "gene")),
-    "arms.tsv": ("log2", _arms),
-    "regions.tsv": ("regions", _regions),
-    "common_regions.tsv": ("common_regions", _getter(get.common_regions)),
-    "candidate_genes.tsv": ("candidates", _getter(get.candidate_genes)),
-    "clones.tsv": ("clones", _getter(get.clones)),
-    "clone_differences.tsv": ("clones", _getter(get.clones, kind="differences")),
-    "concordance.tsv": ("concordance", _getter(get.concordance)),
-    "concordance_overall.tsv": ("concordance", _getter(get.concordance, by="overall")),
-    "concordance_by_size.tsv": ("concordance", _getter(get.concordance, by="size")),
-    "concordance_regions.tsv": ("concordance", _getter(get.concordance, by="region")),
-    "dosage.tsv": ("dosage", _getter(get.dosage, "gene")),
-    "edges.tsv": ("mi", _getter(get.edges)),
-    "networks.tsv": ("networks", _getter(get.networks)),
-    "enrichment.tsv": ("enrichment", _getter(get.enrichment)),
-    "arm_enrichment.tsv": ("arm_enrichment", _getter(get.enrichment, by="arm")),
-    "explained.tsv": ("verdicts", lambda adata, key: pd.DataFrame([get.explained(adata, key=key)])),
+TABLES: dict[str, tuple[_state.Slot[Any], Callable[..., pd.DataFrame]]] = {
+    "samples.tsv": (_state.Results.groups, _samples),
+    "genes.tsv": (_state.Results.genes, _getter(get.genes, "gene")),
+    "arms.tsv": (_state.Results.log2, _arms),
+    "regions.tsv": (_state.Results.regions, _regions),
+    "common_regions.tsv": (_state.Results.common_regions, _getter(get.common_regions)),
+    "candidate_genes.tsv": (_state.Results.candidates, _getter(get.candidate_genes)),
+    "clones.tsv": (_state.Results.clones, _getter(get.clones)),
+    "clone_differences.tsv": (_state.Results.clones, _getter(get.clones, kind="differences")),
+    "concordance.tsv": (_state.Results.concordance, _getter(get.concordance)),
+    "concordance_overall.tsv": (_state.Results.concordance, _getter(get.concordance, by="overall")),
+    "concordance_by_size.tsv": (_state.Results.concordance, _getter(get.concordance, by="size")),
+    "concordance_regions.tsv": (_state.Results.concordance, _getter(get.concordance, by="region")),
+    "dosage.tsv": (_state.Results.dosage, _getter(get.dosage, "gene")),
+    "edges.tsv": (_state.Results.mi, _getter(get.edges)),
+    "networks.tsv": (_state.Results.networks, _getter(get.networks)),
+    "enrichment.tsv": (_state.Results.enrichment, _getter(get.enrichment)),
+    "arm_enrichment.tsv": (_state.Results.arm_enrichment, _getter(get.enrichment, by="arm")),
+    "explained.tsv": (_state.Results.verdicts, lambda adata, key: pd.DataFrame([get.explained(adata, key=key)])),
 }
 
 
@@ -106,8 +106,8 @@ def write_tables(adata: AnnData, folder: str | PathLike[str], *, key: str = "vcg
     ...     [path.name for path in vc.io.write_tables(adata, folder)]
     ['samples.tsv', 'genes.tsv', 'arms.tsv', 'regions.tsv']
     """
-    results, folder = _slots.Results(adata, key), Path(folder).expanduser()
-    tables = {folder / name: make(adata, key) for name, (needs, make) in TABLES.items() if needs in results}
+    results, folder = _state.Results(adata, key), Path(folder).expanduser()
+    tables = {folder / name: make(adata, key) for name, (needs, make) in TABLES.items() if results.holds(needs)}
     if not tables:
         raise KeyError(
             f"There are no tables under key={key!r}. Run `tl.call_regions` or `tl.relevance_networks` first."

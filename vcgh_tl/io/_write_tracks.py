@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _slots, get
-from .._options import check_choice
-from ..get._groups import cohort_groups, group_rows
-from ..get._tracks import group_states, group_values, positions_of
+from .. import _genome, _state, get
+from .._options import check_choice, positions_of
+from .._state import cohort_groups, group_rows
+from .._tracks import group_states, group_values
 from ._atomic import replacing
 
 _PLACE = ["Chromosome", "Start", "End"]
 _COLOURS = {"gain": "178,24,43", "loss": "33,102,172"}
 
 
-def units(results: _slots.Results) -> pd.Series:
+def units(results: _state.Results) -> pd.Series:
     """What files list, by name: the rows of the object or, for cells, the first row of each group."""
     if not results.is_cells:
         return pd.Series(np.arange(results.adata.n_obs), results.adata.obs_names)
     groups, first = np.unique(group_rows(results), return_index=True)
-    return pd.Series(first, results["groups"].index[groups])
+    return pd.Series(first, results.groups.index[groups])
 
 
 def _write(table: pd.DataFrame, path: str | PathLike[str], **options: Any) -> None:
@@ -58,8 +58,8 @@ def write_seg(adata: AnnData, path: str | PathLike[str], *, key: str = "vcgh") -
     ...     vc.io.read_seg(pathlib.Path(folder, "regions.seg"))["sample"].nunique()
     109
     """
-    results = _slots.Results(adata, key)
-    regions, genes, groups = results["regions"], results["genes"], results["groups"]
+    results = _state.Results(adata, key)
+    regions, genes, groups = results.regions, results.genes, results.groups
     rows = units(results)
     if wrong := [name for name in rows.index if set(name) & set("\t\r\n")]:
         raise ValueError(f"A SEG file cannot hold the tab or line break in {wrong[0]!r}. Rename the sample.")
@@ -74,7 +74,7 @@ def write_seg(adata: AnnData, path: str | PathLike[str], *, key: str = "vcgh") -
             continue
         first, stop, level = (column[owners == group] for column in called)
         cuts = np.unique(np.r_[edges, first, stop])
-        if "log2" in results:
+        if results.holds(_state.Results.log2):
             track = group_values(results, "log2", np.array([group]), np.arange(len(genes)))[0].astype(float)
             values = np.add.reduceat(np.nan_to_num(track), cuts[:-1]) / np.diff(cuts)
             values[np.searchsorted(cuts, first)] = level
@@ -122,7 +122,7 @@ def write_bed(
     """
     check_choice("kind", kind, ["regions", "common_regions"])
     if kind == "regions":
-        table = get.regions(adata, by="group" if _slots.Results(adata, key).is_cells else "sample", key=key)
+        table = get.regions(adata, by="group" if _state.Results(adata, key).is_cells else "sample", key=key)
     else:
         table = get.common_regions(adata, key=key)
     labels = zip(table["sample" if kind == "regions" else "cytoband"], table["state"], strict=True)
@@ -170,8 +170,8 @@ def write_bedgraph(
     ...     vc.io.write_bedgraph(adata, pathlib.Path(folder, "first.bedgraph"), sample=adata.obs_names[0])
     """
     check_choice("kind", kind, ["log2", "lod_gain", "lod_loss", "gain_frequency", "loss_frequency"])
-    results = _slots.Results(adata, key)
-    groups, places = group_rows(results), results["loci" if kind.startswith("lod") else "genes"]
+    results = _state.Results(adata, key)
+    groups, places = group_rows(results), results.loci if kind.startswith("lod") else results.genes
     if kind.endswith("frequency"):
         if sample is not None:
             raise ValueError(f"kind={kind!r} describes the cohort. Leave sample= out.")
@@ -179,13 +179,13 @@ def write_bedgraph(
         track = group_states(results, rows) == (1 if kind == "gain_frequency" else -1)
     else:
         rows = positions_of(adata.obs_names, sample, "samples")
-        stored = results["groups"].iloc[groups[rows]]
+        stored = results.groups.iloc[groups[rows]]
         rows = rows[stored["callable"].to_numpy() & (sample is not None or ~stored["reference"].to_numpy())]
         if kind == "log2":
             distinct, weights = np.unique(groups[rows], return_counts=True)
             track = group_values(results, kind, distinct, np.arange(len(places)))
         else:
-            track, weights = np.asarray(results[kind])[rows], None
+            track, weights = (results.lod_gain if kind == "lod_gain" else results.lod_loss)[rows], None
     values = np.average(track, axis=0, weights=weights) if len(rows) else np.nan
     start, end = _genome.disjoint_limits(places)
     table = pd.DataFrame({"Chromosome": places["Chromosome"].array, "Start": start, "End": end, "value": values})

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .. import _slots
+from .. import _state
 from .._core.kernels import Array, row_blocks
 from ._genome_axis import GenomeAxis
 from ._raster import MOST_ROWS, rasterise
@@ -13,9 +13,9 @@ _SPREAD = 1.0  # loci; enough to halve the noise, and less than a small arm
 _BLOCK = 8192  # cells
 
 
-def cell_picture(results: _slots.Results, kind: str, axis: GenomeAxis, rows: Array) -> Array:
+def cell_picture(results: _state.Results, kind: str, axis: GenomeAxis, rows: Array) -> Array:
     """Pixels for `rows` (-1 for none): their smoothed ratios, or the larger of their two LODs."""
-    loci, height = results["loci"], min(len(rows), MOST_ROWS)
+    loci, height = results.loci, min(len(rows), MOST_ROWS)
     shown = np.flatnonzero(rows >= 0)
     bands = shown * height // len(rows)
     # Cells are averaged while they are loci, which are ten times fewer than pixels.
@@ -29,10 +29,10 @@ def cell_picture(results: _slots.Results, kind: str, axis: GenomeAxis, rows: Arr
     return rasterise(track, axis, np.where(np.bincount(bands, minlength=height), np.arange(height), -1))
 
 
-def _values(results: _slots.Results, kind: str, cells: slice) -> Array:
+def _values(results: _state.Results, kind: str, cells: slice) -> Array:
     if kind == "ratio":
-        return np.asarray(results["X"][cells])
-    gain, loss = np.asarray(results["lod_gain"][cells]), np.asarray(results["lod_loss"][cells])
+        return results.cell_ratio[cells]
+    gain, loss = results.lod_gain[cells], results.lod_loss[cells]
     return np.where(gain >= loss, gain, -loss)
 
 

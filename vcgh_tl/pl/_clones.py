@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.ticker import FixedLocator
 
-from .. import _slots, get
+from .. import _state, get
 from .._core.kernels import Array
-from ..get._groups import group_rows
+from .._state import group_rows
 from . import _colours, _samples, _text
 from ._canvas import axes_or_new, inches_from, nothing_to_draw
 from ._genome_axis import Chromosomes, GenomeAxis
@@ -62,9 +62,9 @@ def clones(
     >>> vc.tl.find_clones(adata)
     >>> ax = vc.pl.clones(adata)
     """
-    results = _slots.Results(adata, key)
-    labels, noun = pd.Categorical(results["clone"]).remove_unused_categories(), _samples.row_noun(results)
-    axis = GenomeAxis.of(results["genes"], results.genome, chromosomes)
+    results = _state.Results(adata, key)
+    labels, noun = pd.Categorical(results.clone).remove_unused_categories(), _samples.row_noun(results)
+    axis = GenomeAxis.of(results.genes, results.genome, chromosomes)
     if not (n := len(labels.categories)):
         return nothing_to_draw(ax, f"No clones among {_text.counted(adata.n_obs, noun)}")
     members = labels.codes >= 0
@@ -90,7 +90,7 @@ def clones(
     return ax
 
 
-def _mean_track(results: _slots.Results, codes: Array, groups: Array) -> Track:
+def _mean_track(results: _state.Results, codes: Array, groups: Array) -> Track:
     """Each clone's log2 ratios, from the clone and the group of each member."""
     track = track_of(results, "log2")
     distinct, owner = np.unique(groups, return_inverse=True)

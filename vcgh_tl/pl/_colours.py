@@ -22,7 +22,7 @@ def categories(adata: AnnData, column: str, option: str = "groupby") -> tuple[pd
     """A column of `obs` as the categories in use, and a colour for each: scanpy's, if it has stored any."""
     values = pd.Categorical(_rows.obs_column(adata, option, column))
     n = len(values.categories)
-    colours = list(adata.uns.get(f"{column}_colors", []))
+    colours = np.asarray(adata.uns.get(f"{column}_colors", [])).tolist()
     if len(colours) < n:
         colours = distinct(n)
     used = np.unique(values.codes[values.codes >= 0])

@@ -11,10 +11,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
-from .. import _slots, get
-from .._options import check_choice
-from ..get._groups import group_names
-from ..get._tracks import Names
+from .. import _state, get
+from .._options import Names, check_choice
+from .._state import group_names
 from . import _colours, _samples, _text
 from ._canvas import axes_or_new, nothing_to_draw, say
 from ._genome_axis import Chromosomes, GenomeAxis
@@ -70,10 +69,10 @@ def compare_dna(
     """
     if state is not None:
         check_choice("state", state, _colours.STATES)
-    regions, results = get.concordance(adata, by="region", key=key), _slots.Results(adata, key)
-    page = Karyotype(GenomeAxis.of(results["genes"], results.genome, chromosome), results.genome)
+    regions, results = get.concordance(adata, by="region", key=key), _state.Results(adata, key)
+    page = Karyotype(GenomeAxis.of(results.genes, results.genome, chromosome), results.genome)
     groups = _samples.chosen_groups(results, samples)
-    groups = groups[results["groups"].index[groups].isin(results["concordance"]["group"])]
+    groups = groups[results.groups.index[groups].isin(results.concordance["group"])]
     if not len(groups):
         return nothing_to_draw(ax, "None of these samples has DNA")
     names, states = group_names(results)[groups], [str(state)] if state else list(_colours.STATES)

@@ -11,10 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator
 
-from .. import _genome, _slots, get
+from .. import _genome, _state, get
 from .._core.kernels import Array
-from .._options import as_list, check_count
-from ..get._tracks import positions_of
+from .._options import as_list, check_count, positions_of
 from . import _colours, _text
 from ._canvas import axes_or_new, nothing_to_draw
 
@@ -75,11 +74,12 @@ def enrichment(
     """
     check_count("n_top", n_top)
     table = get.enrichment(adata, by=by, key=key)
-    results = _slots.Results(adata, key)
-    settings, tests = results.settings("chromosome_enrichment"), results["verdicts"]
-    noun, alpha = "network" if settings["networks_used"] else "gene set", settings["alpha"]
+    results = _state.Results(adata, key)
+    settings, tests = results.settings(_state.CHROMOSOME_ENRICHMENT), results.verdicts
+    found = results.found(_state.CHROMOSOME_ENRICHMENT)
+    noun, alpha = "network" if found.networks else "gene set", settings.alpha
     if table.empty:
-        reason = f"No {noun} has {settings['min_size']} placed genes" if tests.empty else "No arms are known"
+        reason = f"No {noun} has {settings.min_size} placed genes" if tests.empty else "No arms are known"
         return nothing_to_draw(ax, f"{reason}: nothing was tested")
     rows = _rows_to_draw(tests, table, networks, n_top, noun)
     columns, table = _columns(table, by)
@@ -103,7 +103,7 @@ def enrichment(
     ax.set_xlabel("Chromosome arm" if by == "arm" else "Chromosome")
     title = f"{(tests['qvalue'] <= alpha).sum():,} of {_text.counted(len(tests), noun)} enriched"
     title += f" ({len(rows):,} drawn)" if len(rows) < len(tests) else ""
-    title += f"\nCopy number: {settings['evidence_used']}"
+    title += f"\nCopy number: {found.evidence}"
     ax.set_title(title, loc="left", fontsize="medium")
     _text.legend_beside(ax, list(entries.values()), list(entries), labelspacing=0.7)
     return ax

@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
-from .. import _genome, _slots, get
+from .. import _genome, _state, get
 from .._core.kernels import Array, row_blocks
 from .._logging import logger
 from .._options import check_count
-from ..get._groups import cohort_groups, cohort_print, group_values_of
-from ..get._tracks import group_states
+from .._state import cohort_groups, group_values_of
+from .._tracks import group_states
 from . import _colours, _samples, _text
 from ._canvas import axes_or_new, nothing_to_draw, say
 from ._genome_axis import Chromosomes, GenomeAxis
@@ -67,9 +67,9 @@ def frequency(
     >>> ax = vc.pl.frequency(adata)
     """
     check_count("n_labels", n_labels, 0)
-    results = _slots.Results(adata, key)
-    results.settings("call_regions")
-    genes, groups = results["genes"], cohort_groups(results)
+    results = _state.Results(adata, key)
+    results.require(_state.CALL_REGIONS)
+    genes, groups = results.genes, cohort_groups(results)
     axis = GenomeAxis.of(genes, results.genome, chromosomes)
     if not len(groups):
         return nothing_to_draw(
@@ -119,16 +119,16 @@ def frequency(
     return ax
 
 
-def _percent(results: _slots.Results, groups: Array) -> Array:
+def _percent(results: _state.Results, groups: Array) -> Array:
     """Gain and loss (negative) x scanned genes."""
-    counts = np.zeros((2, len(results["genes"])))
+    counts = np.zeros((2, len(results.genes)))
     for block in row_blocks(len(groups), 1024):
         states = group_states(results, groups[block])
         counts += [sign * np.count_nonzero(states == sign, axis=0) for sign in _SIGNS.values()]
     return 100 * counts / len(groups)
 
 
-def _categories(results: _slots.Results, column: str, groups: Array) -> list[tuple[object, str, Array]]:
+def _categories(results: _state.Results, column: str, groups: Array) -> list[tuple[object, str, Array]]:
     """The name, colour and members of each category that has any among `groups`."""
     labels, colours = _colours.categories(results.adata, column)
     colour_of = dict(zip(map(str, labels.categories), colours, strict=True))
@@ -139,10 +139,10 @@ def _categories(results: _slots.Results, column: str, groups: Array) -> list[tup
     return [(values.categories[code], colour_of[values.categories[code]], groups[own == code]) for code in used]
 
 
-def _peaks(results: _slots.Results, axis: GenomeAxis, n: int) -> pd.DataFrame:
+def _peaks(results: _state.Results, axis: GenomeAxis, n: int) -> pd.DataFrame:
     """The common regions to label."""
-    if n and results.has("common_regions"):
-        if results.settings("common_regions")["rows_used"] == cohort_print(results):
+    if n and results.has(_state.COMMON_REGIONS):
+        if results.is_current(_state.COMMON_REGIONS):
             table = get.common_regions(results.adata, key=results.key)
             return table[axis.codes(table) >= 0].head(n)
         logger.warning("The common regions are those of other samples. Run `tl.common_regions` again to label them.")

@@ -12,11 +12,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import blended_transform_factory
 
-from .. import _rows, _slots
+from .. import _rows, _state
 from .._core.kernels import Array
-from .._options import check_choice
-from ..get._groups import group_rows
-from ..get._tracks import positions_of
+from .._options import check_choice, positions_of
+from .._state import group_rows
 from . import _colours, _samples, _text
 from ._canvas import axes_or_new, inches_from
 from ._cells import cell_picture
@@ -91,16 +90,16 @@ def heatmap(
     >>> vc.tl.lod_scan(cells)
     >>> ax = vc.pl.heatmap(cells, groupby="cell_type")
     """
-    results = _slots.Results(adata, key)
+    results = _state.Results(adata, key)
     if kind is None:
         kind = "ratio" if results.is_cells else "log2"
-    results.settings("lod_scan")
+    results.require(_state.LOD_SCAN)
     check_choice("kind", kind, [name for name in TITLES if name != "ratio" or results.is_cells])
     by_cell = results.is_cells and kind in ("ratio", "lod")
     track = track_of(results, "log2" if by_cell else kind)
     axis = GenomeAxis.of(track.loci, results.genome, chromosomes)
     groups = group_rows(results)
-    groups = np.where(results["groups"]["callable"].to_numpy()[groups], groups, -1)
+    groups = np.where(results.groups["callable"].to_numpy()[groups], groups, -1)
     rows = _row_order(results, order, track, axis, groups)
     if groupby is not None:
         labels, colours = _colours.categories(adata, groupby)
@@ -133,7 +132,7 @@ def heatmap(
     return ax
 
 
-def _row_order(results: _slots.Results, order: Any, track: Track, axis: GenomeAxis, groups: Array) -> Array:
+def _row_order(results: _state.Results, order: Any, track: Track, axis: GenomeAxis, groups: Array) -> Array:
     if isinstance(order, str) and order not in ("cluster", "given"):
         raise ValueError(f"order must be 'cluster', 'given' or a list of names, not {order!r}.")
     rows = positions_of(results.adata.obs_names, None if isinstance(order, str) else order, "samples")
@@ -142,7 +141,7 @@ def _row_order(results: _slots.Results, order: Any, track: Track, axis: GenomeAx
     if not isinstance(order, str) or order == "given":
         return rows
     present = np.unique(groups[groups >= 0])
-    present = present[_rows.hash_order(results["groups"].index[present], 0)]
+    present = present[_rows.hash_order(results.groups.index[present], 0)]
     ranks = pd.Index(cluster_order(track, present, np.flatnonzero(axis.codes(track.loci) >= 0))).get_indexer(groups)
     return np.argsort(np.where(ranks < 0, len(present), ranks), kind="stable")
 

@@ -13,11 +13,11 @@ from matplotlib.legend_handler import HandlerTuple
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from .. import _slots
+from .. import _state
 from .._core.kernels import Array
 from .._core.segment.scan import NOTABLE_LOD
-from ..get._groups import group_names
-from ..get._tracks import Names
+from .._options import Names
+from .._state import group_names
 from . import _colours, _samples, _text
 from ._canvas import axes_or_new, nothing_to_draw, say
 from ._genome_axis import Chromosomes, GenomeAxis
@@ -76,8 +76,8 @@ def ideogram(
     """
     if max_lod is not None and not 0 < max_lod < np.inf:
         raise ValueError(f"max_lod must be a positive number, not {max_lod!r}.")
-    results = _slots.Results(adata, key)
-    loci, table = results["loci"], results["groups"]
+    results = _state.Results(adata, key)
+    loci, table = results.loci, results.groups
     page = Karyotype(GenomeAxis.of(loci, results.genome, chromosome), results.genome)
     groups = _samples.chosen_groups(results, samples)
     if samples is None and not (is_reference := table["reference"].to_numpy()[groups]).all():

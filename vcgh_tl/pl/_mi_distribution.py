@@ -5,7 +5,7 @@ from anndata import AnnData
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from .. import _rows, _slots
+from .. import _state
 from .._options import check_count
 from . import _colours, _text
 from ._canvas import axes_or_new, nothing_to_draw
@@ -45,10 +45,10 @@ def mi_distribution(adata: AnnData, *, bins: int = 50, key: str = "vcgh", ax: Ax
     from .._core.networks.mutual_information import N_BINS
 
     check_count("bins", bins, 2)
-    results = _slots.Results(adata, key)
-    settings, table = results.settings("mutual_information"), results["mi_histogram"]
-    _rows.check_mi_rows(results)
-    if (results["mi_entropy"] > 0).sum() < 2 and table["observed"].sum() <= 1:
+    results = _state.Results(adata, key)
+    settings, table = results.settings(_state.MUTUAL_INFORMATION), results.mi_histogram
+    found = results.found(_state.MUTUAL_INFORMATION)
+    if (results.mi_entropy > 0).sum() < 2 and table["observed"].sum() <= 1:
         return nothing_to_draw(ax, "No pairs: fewer than two genes vary")
     # Each bar takes the same whole number of stored bins, or the bars would form a comb.
     fine = np.rint(table["mi"].to_numpy() * (N_BINS - 1)).astype(int)
@@ -61,12 +61,12 @@ def mi_distribution(adata: AnnData, *, bins: int = 50, key: str = "vcgh", ax: Ax
     entries: dict[str, Artist] = {}
     entries["Observed"] = ax.stairs(observed, edges, color=_colours.INK, linewidth=1, zorder=2)
     if permuted.any():
-        label = f"Permuted (mean of {settings['n_permutations']:,})"
+        label = f"Permuted (mean of {settings.n_permutations:,})"
         entries[label] = ax.stairs(permuted, edges, fill=True, color=_colours.MISSING, linewidth=0)
-    threshold, tmi = settings["threshold_used"], settings.get("tmi_used")
+    threshold, tmi = found.threshold, found.tmi
     is_tmi = tmi is not None and np.isclose(threshold, tmi)
-    name = f"Lowest threshold at FDR {settings['fdr']:g}" if "fdr" in settings else "Threshold"
-    marks = [(f"{name} (TMI)" if is_tmi else name, threshold, "--")] if threshold < 1 or "fdr" not in settings else []
+    name = f"Lowest threshold at FDR {settings.fdr:g}" if settings.fdr is not None else "Threshold"
+    marks = [(f"{name} (TMI)" if is_tmi else name, threshold, "--")] if threshold < 1 or settings.fdr is None else []
     marks += [] if is_tmi or tmi is None else [("TMI", tmi, ":")]
     for name, value, style in marks:
         entries[f"{name}: {value:.3g}"] = ax.axvline(value, color=_colours.INK, linewidth=0.9, linestyle=style)
@@ -74,7 +74,7 @@ def mi_distribution(adata: AnnData, *, bins: int = 50, key: str = "vcgh", ax: Ax
     ax.set_ylim(floor, 3 * max(observed.max(), permuted.max(), 4))
     ax.set(yscale="log", xlim=(0, right), xlabel="Mutual information (base 3)", ylabel="Pairs of genes")
     ax.spines[["top", "right"]].set_visible(False)
-    kept = _text.counted(results["mi"].nnz // 2, "pair") if results["mi"].nnz else "No pair"
+    kept = _text.counted(results.mi.nnz // 2, "pair") if results.mi.nnz else "No pair"
     subset = " among the remaining genes" if _was_subset(results) else ""
     ax.set_title(f"{kept} above the threshold{subset}", loc="left", fontsize="medium")
     backing = {"frameon": True, "edgecolor": "none", "framealpha": 1}  # a threshold may run behind it
@@ -82,7 +82,7 @@ def mi_distribution(adata: AnnData, *, bins: int = 50, key: str = "vcgh", ax: Ax
     return ax
 
 
-def _was_subset(results: _slots.Results) -> bool:
+def _was_subset(results: _state.Results) -> bool:
     """Whether the histogram counts more pairs than the genes at hand can form."""
-    n = int((results["mi_entropy"] > 0).sum())
-    return bool(results["mi_histogram"]["observed"].sum() > n * (n - 1) // 2)
+    n = int((results.mi_entropy > 0).sum())
+    return bool(results.mi_histogram["observed"].sum() > n * (n - 1) // 2)

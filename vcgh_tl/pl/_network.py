@@ -12,11 +12,10 @@ from matplotlib.lines import Line2D
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from .. import _genome, _rows, _slots
+from .. import _genome, _state
 from .._core.kernels import Array
 from .._core.networks.communities import strongest_edges
-from .._options import Seed, check_count, seed_of
-from ..get._tracks import positions_of
+from .._options import Seed, check_count, positions_of, seed_of
 from . import _colours, _text
 from ._canvas import axes_or_new, nothing_to_draw
 from ._graph_layout import graph_layout
@@ -79,18 +78,17 @@ def network(
     >>> ax = vc.pl.network(adata, network=1)
     """
     check_count("n_neighbours", 1 if n_neighbours is None else n_neighbours)
-    results = _slots.Results(adata, key)
-    known = results["networks"].index
-    _rows.check_mi_rows(results)
+    results = _state.Results(adata, key)
+    known = results.networks.index
     if known.empty:
         return nothing_to_draw(ax, "No networks: no pair is above the threshold")
     name = known[positions_of(known, str(network), "networks")[0]]
-    genes = np.flatnonzero(results["network"].isin([name]))
+    genes = np.flatnonzero(results.network.isin([name]))
     if not len(genes):
         return nothing_to_draw(ax, f"No gene of network {name} is left")
     # In order of their names, so that the layout does not depend on the order of var.
     genes = genes[np.argsort(adata.var_names[genes].to_numpy(object), kind="stable")]
-    graph, signs = (sparse.csr_array(results[slot])[genes][:, genes].sorted_indices() for slot in ("mi", "mi_sign"))
+    graph, signs = (matrix[genes][:, genes].sorted_indices() for matrix in (results.mi, results.mi_sign))
     n_edges, names = graph.nnz // 2, adata.var_names[genes]
     named = _named(labels, names, graph.sum(axis=1))
     edges = _thinned(graph, n_neighbours or (len(genes) if n_edges <= _MOST_EDGES else _NEIGHBOURS))
@@ -98,7 +96,7 @@ def network(
 
     ax = axes_or_new(ax, (5, 3.4) if len(genes) <= 10 else (7, 5) if len(genes) <= _ALL_NAMED else (8, 6))
     diameter = float(np.clip(70 / np.sqrt(len(genes)), 2.5, 11))
-    entries = _draw_genes(ax, points, _chromosomes(adata.var)[genes], diameter)
+    entries = _draw_genes(ax, points, _chromosomes(results.adata.var)[genes], diameter)
     entries |= _draw_edges(ax, points, edges, signs)
     if len(named):
         PointLabels(ax, points, diameter / 2 + 0.5, named, list(names[named]))

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from .. import _slots, get
+from .. import _state, get
 from .._core.kernels import Array
 from .._core.segment.scan import NOTABLE_LOD
-from ..get._groups import group_rows
-from ..get._tracks import positions_of
+from .._options import positions_of
+from .._state import group_rows
 from . import _colours, _text
 from ._canvas import axes_or_new, panel_below
 from ._genome_axis import Chromosomes, GenomeAxis
@@ -61,8 +61,8 @@ def profile(
     >>> vc.tl.call_regions(adata)
     >>> ax = vc.pl.profile(adata, adata.obs["vcgh_fraction_altered"].idxmax(), chromosomes=["chr1", "chr8"])
     """
-    results = _slots.Results(adata, key)
-    axis = GenomeAxis.of(results["loci"], results.genome, chromosomes)
+    results = _state.Results(adata, key)
+    axis = GenomeAxis.of(results.loci, results.genome, chromosomes)
     rows = positions_of(adata.obs_names, sample, "samples")
     if len(rows) != 1:
         raise ValueError(
@@ -70,15 +70,15 @@ def profile(
             f"{list(adata.obs_names[:3])}; if names repeat, run `adata.obs_names_make_unique()`."
         )
     name, group = adata.obs_names[rows[0]], group_rows(results)[rows]
-    is_callable = bool(results["groups"]["callable"].iloc[group[0]])
+    is_callable = bool(results.groups["callable"].iloc[group[0]])
 
-    ax = lod_ax = axes_or_new(ax, (10, 4.2 if "log2" in results else 2.6))
-    if "log2" in results:
+    ax = lod_ax = axes_or_new(ax, (10, 4.2 if results.holds(_state.Results.log2) else 2.6))
+    if results.holds(_state.Results.log2):
         lod_ax = panel_below(ax, 0.3)
         _draw_ratios(ax, results, axis, rows[0], group)
         ax.tick_params(axis="x", bottom=False, labelbottom=False)
     _draw_lod(lod_ax, results, axis, name)
-    regions = get.regions(adata, samples=name, key=key) if results.has("call_regions") else None
+    regions = get.regions(adata, samples=name, key=key) if results.has(_state.CALL_REGIONS) else None
     for panel in dict.fromkeys([ax, lod_ax]):
         axis.draw_borders(panel)
         panel.axhline(0, color="#777777", linewidth=0.5, zorder=1.5)
@@ -89,7 +89,7 @@ def profile(
     axis.label(lod_ax)
     ax.figure.align_ylabels([ax, lod_ax])
     if results.is_cells and is_callable:
-        name = f"{name} ({results['groups'].index[group[0]]})"
+        name = f"{name} ({results.groups.index[group[0]]})"
     _draw_heading(ax, name, is_callable)
     return ax
 
@@ -107,15 +107,15 @@ def _draw_heading(ax: Axes, name: str, is_callable: bool) -> None:
         ax.set_title(title.get_text(), loc="left", pad=20)  # above the legend, since there is no room beside it
 
 
-def _draw_ratios(ax: Axes, results: _slots.Results, axis: GenomeAxis, row: int, group: Array) -> None:
+def _draw_ratios(ax: Axes, results: _state.Results, axis: GenomeAxis, row: int, group: Array) -> None:
     track = track_of(results, "log2")
     x, levels = axis.steps(track.loci, track.read(group, np.arange(len(track.loci)))[0])
     reach = levels[np.isfinite(levels)]
     is_cell = results.is_cells
     # A cell that is not callable has zeros in place of ratios.
-    if results["callable"].iloc[row] if is_cell else "ratio" in results:
-        positions = axis.place(results["loci"] if is_cell else results.adata.var)
-        ratios = np.asarray(results["X" if is_cell else "ratio"][row]).ravel()
+    if results.callable.iloc[row] if is_cell else results.holds(_state.Results.ratio):
+        positions = axis.place(results.loci if is_cell else results.adata.var)
+        ratios = (results.cell_ratio if is_cell else results.ratio)[row]
         known = np.isfinite(positions) & np.isfinite(ratios)
         size = float(np.clip(10_000 / max(known.sum(), 1), 2, 9))
         style = {
@@ -134,11 +134,11 @@ def _draw_ratios(ax: Axes, results: _slots.Results, axis: GenomeAxis, row: int, 
     ax.set_ylabel("log$_2$ ratio")
 
 
-def _draw_lod(ax: Axes, results: _slots.Results, axis: GenomeAxis, name: str) -> None:
+def _draw_lod(ax: Axes, results: _state.Results, axis: GenomeAxis, name: str) -> None:
     reach = 1.5 * NOTABLE_LOD  # so that a quiet genome looks quiet
     for kind, sign in (("gain", 1), ("loss", -1)):
         scores = get.lod(results.adata, kind=kind, samples=name, by="locus", key=results.key)  # type: ignore[arg-type]
-        x, y = axis.steps(results["loci"], scores.to_numpy()[0])
+        x, y = axis.steps(results.loci, scores.to_numpy()[0])
         # The outline keeps peaks that are narrower than a pixel.
         ax.fill_between(x, sign * y, color=_colours.STATES[kind], linewidth=0.4, label=f"LOD of {kind}")
         reach = max(reach, float(np.nan_to_num(y).max()))

@@ -1,7 +1,7 @@
 """The distribution of log2 ratios, and which of them are called."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from anndata import AnnData
@@ -9,10 +9,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
-from .. import _slots
+from .. import _state
 from .._core.kernels import Array, row_blocks
-from .._options import check_count
-from ..get._tracks import Names, positions_of
+from .._options import Names, check_count, positions_of
 from . import _colours, _samples, _text
 from ._canvas import axes_or_new
 
@@ -62,16 +61,16 @@ def ratio_histogram(
     >>> ax = vc.pl.ratio_histogram(adata)
     """
     check_count("bins", bins, 2)
-    results = _slots.Results(adata, key)
-    settings = results.settings("ternarize")
-    are_cells = "X" in results
+    results = _state.Results(adata, key)
+    settings = results.settings(_state.TERNARIZE)
+    are_cells = results.holds(_state.Results.cell_ratio)
     if are_cells:
-        settings.pop("groupby", None)  # a cell's calls are its own
+        settings = replace(settings, groupby=None)  # a cell's calls are its own
     rows = positions_of(adata.obs_names, samples, "samples")
-    if samples is None and not (is_reference := results["reference"].to_numpy()).all():
+    if samples is None and not (is_reference := results.reference.to_numpy()).all():
         rows = rows[~is_reference]
     if are_cells:
-        rows = rows[results["callable"].to_numpy()[rows]]  # the others have zeros in place of ratios
+        rows = rows[results.callable.to_numpy()[rows]]  # the others have zeros in place of ratios
     n, total, squares = sum(
         (np.array([len(values), values.sum(), np.square(values).sum()]) for values, _ in _values(results, rows)),
         np.zeros(3),
@@ -80,7 +79,7 @@ def ratio_histogram(
         raise ValueError("These rows have no ratios: they are not callable. Choose others with samples=.")
     mean = total / n
     sd = np.sqrt(max(squares / n - mean**2, 0))
-    cut = np.log2(settings["threshold"]) if settings["method"] == "fold_change" and "groupby" not in settings else 0
+    cut = np.log2(settings.threshold) if settings.method == "fold_change" and settings.groupby is None else 0
     edges = _edges(max(abs(mean) + 4 * sd, 1.25 * cut, 0.1), bins, cut)
     counts = np.zeros((3, len(edges) + 1), int)  # repressed, unchanged, induced; the end bins take what lies outside
     for values, calls in _values(results, rows):
@@ -108,9 +107,10 @@ def ratio_histogram(
     return ax
 
 
-def _values(results: _slots.Results, rows: Array) -> Iterator[tuple[Array, Array]]:
+def _values(results: _state.Results, rows: Array) -> Iterator[tuple[Array, Array]]:
     """The known ratios and their calls, a block of rows at a time."""
-    ratios, calls = (results[name] for name in (("X", "cell_ternary") if "X" in results else ("ratio", "ternary")))
+    are_cells = results.holds(_state.Results.cell_ratio)
+    ratios, calls = (results.cell_ratio, results.cell_ternary) if are_cells else (results.ratio, results.ternary)
     for block in row_blocks(len(rows), max(1, _BLOCK // max(ratios.shape[1], 1))):
         values = np.asarray(ratios[rows[block]], float)
         known = np.isfinite(values)
@@ -138,6 +138,6 @@ def _draw_bars(ax: Axes, edges: Array, counts: Array) -> dict[str, Artist]:
     return entries
 
 
-def _rule(settings: Mapping[str, Any], are_cells: bool) -> str:
-    rule = _RULES[settings["method"]].format(settings["threshold"], unit="locus" if are_cells else "gene")
-    return rule + (f", pooled by {_text.literal(settings['groupby'])}" if "groupby" in settings else "")
+def _rule(settings: _state.Ternarize, are_cells: bool) -> str:
+    rule = _RULES[settings.method].format(settings.threshold, unit="locus" if are_cells else "gene")
+    return rule + (f", pooled by {_text.literal(settings.groupby)}" if settings.groupby is not None else "")

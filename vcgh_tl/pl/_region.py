@@ -11,10 +11,10 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.ticker import FixedLocator
 
-from .. import _genome, _slots, get
+from .. import _genome, _state, get
 from .._core.kernels import Array
 from .._options import check_count
-from ..get._groups import cohort_groups, group_names
+from .._state import cohort_groups, group_names
 from . import _colours, _samples, _text
 from ._bands import bands_of, draw_chromosome
 from ._canvas import axes_or_new, inches_from, nothing_to_draw
@@ -61,17 +61,17 @@ def region(
     >>> ax = vc.pl.region(adata, "1q")
     """
     check_count("n_labels", n_labels, 0)
-    table, results = get.common_regions(adata, key=key), _slots.Results(adata, key)
+    table, results = get.common_regions(adata, key=key), _state.Results(adata, key)
     if table.empty:
         return nothing_to_draw(ax, "No common regions were found")
     number = find_region(results, table, region)
     peak = table.iloc[number]
-    axis = GenomeAxis.of(results["genes"], results.genome, str(peak["Chromosome"]))
+    axis = GenomeAxis.of(results.genes, results.genome, str(peak["Chromosome"]))
     margin = max(0.6 * (peak["wide_end"] - peak["wide_start"]), 0.04 * axis.edges[-1])
     view = max(peak["wide_start"] - margin, 0), min(peak["wide_end"] + margin, axis.edges[-1])
     events, names = _events(results, number, peak)
     top = pd.DataFrame()
-    if results.has("candidate_genes"):
+    if results.has(_state.CANDIDATE_GENES):
         top = get.candidate_genes(adata, key=key).query(f"region == {number}").head(n_labels)
 
     n = len(names)
@@ -81,7 +81,7 @@ def region(
     _draw_events(ax, events, peak["state"], 0.4 if n <= 100 else 0.5)
     _draw_limits(ax, peak, floor + 0.62 * inch)
     _draw_bands(ax, results.genome, axis, view, floor + 0.19 * inch, 0.085 * inch)
-    _draw_genes(ax, results["genes"], peak, top, floor + 0.42 * inch, 0.16 * inch)
+    _draw_genes(ax, results.genes, peak, top, floor + 0.42 * inch, 0.16 * inch)
     axis.label(ax)
     ax.set(xlim=view, ylim=(floor + below * inch, -0.5 - 0.05 * inch))
     labels = list(names) if n <= _MOST_NAMES else []
@@ -99,9 +99,9 @@ def region(
     return ax
 
 
-def _events(results: _slots.Results, number: int, peak: pd.Series) -> tuple[pd.DataFrame, pd.Index]:
+def _events(results: _state.Results, number: int, peak: pd.Series) -> tuple[pd.DataFrame, pd.Index]:
     """The carriers' events on the chromosome, each with its `row`, and the names of the rows."""
-    carriers, events = results["carriers"], results["regions"]
+    carriers, events = results.carriers, results.regions
     labels = pd.Index(carriers.loc[carriers["region"] == number, "group"].astype(object))
     events = events[(events["Chromosome"] == peak["Chromosome"]) & (events["state"] == peak["state"])]
     events = events.assign(row=labels.get_indexer(events["group"])).query("row >= 0").sort_values(["row", "Start"])
@@ -110,7 +110,7 @@ def _events(results: _slots.Results, number: int, peak: pd.Series) -> tuple[pd.D
     over = run.isin(run[(events["Start"] < peak["wide_end"]) & (events["End"] > peak["wide_start"])])
     lengths = np.bincount(events["row"], (events["End"] - events["Start"]) * over, len(labels))
     order = np.argsort(lengths, kind="stable")
-    names = group_names(results)[results["groups"].index.get_indexer(labels[order])]
+    names = group_names(results)[results.groups.index.get_indexer(labels[order])]
     return events.assign(row=np.argsort(order)[events["row"]]), names
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .. import _genome, _slots
+from .. import _genome, _state
 
 
 def region_names(table: pd.DataFrame) -> list[str]:
@@ -14,7 +14,7 @@ def region_names(table: pd.DataFrame) -> list[str]:
     ]
 
 
-def find_region(results: _slots.Results, table: pd.DataFrame, wanted: int | str) -> int:
+def find_region(results: _state.Results, table: pd.DataFrame, wanted: int | str) -> int:
     """The row of `table` for a number, a name, a band or a gene. A minimal region goes before wider limits."""
     names = region_names(table)
     known = f"The regions are {dict(enumerate(names[:10]))}{' and more' if len(names) > 10 else ''}."
@@ -36,9 +36,9 @@ def find_region(results: _slots.Results, table: pd.DataFrame, wanted: int | str)
     raise KeyError(f"No common region holds {wanted!r}. {known}")
 
 
-def _places(results: _slots.Results, name: str) -> pd.DataFrame:
+def _places(results: _state.Results, name: str) -> pd.DataFrame:
     """The intervals of a gene, or of the bands whose names begin so."""
-    genes, var = results["genes"], results.adata.var
+    genes, var = results.genes, results.adata.var
     if len(found := var.loc[var.index == name, ["Chromosome", "Start", "End"]].dropna()):
         return found
     symbols = pd.Index(_genome.symbols(genes, results.genome)).str.upper()

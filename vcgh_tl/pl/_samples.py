@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from .. import _slots
+from .. import _state
 from .._core.kernels import Array
-from ..get._groups import group_names, group_rows
-from ..get._tracks import Names, positions_of
+from .._options import Names, positions_of
+from .._state import group_names, group_rows
 from ._text import counted
 
 
-def chosen_groups(results: _slots.Results, samples: Names) -> Array:
+def chosen_groups(results: _state.Results, samples: Names) -> Array:
     """The groups of `samples` (rows, or pooled groups), each once and in their order. All in the object for None."""
     groups, names = group_rows(results), results.adata.obs_names
-    if samples is not None and results.settings("lod_scan")["pooled_used"]:
+    if samples is not None and results.found(_state.LOD_SCAN).pooled:
         pooled = pd.unique(groups)
         pooled = pooled[~group_names(results)[pooled].isin(names)]
         groups, names = np.r_[pooled, groups], group_names(results)[pooled].append(names)
@@ -24,16 +24,16 @@ def chosen_groups(results: _slots.Results, samples: Names) -> Array:
     return np.unique(groups) if samples is None and results.is_cells else pd.unique(groups[rows])
 
 
-def noun(results: _slots.Results) -> str:
+def noun(results: _state.Results) -> str:
     """What the cohort counts."""
-    return "group" if results.settings("lod_scan")["pooled_used"] else "sample"
+    return "group" if results.found(_state.LOD_SCAN).pooled else "sample"
 
 
-def row_noun(results: _slots.Results) -> str:
+def row_noun(results: _state.Results) -> str:
     """What a row of the object is."""
-    return "cell" if "X" in results else "sample"
+    return "cell" if results.holds(_state.Results.cell_ratio) else "sample"
 
 
-def subject(results: _slots.Results, n: int) -> str:
+def subject(results: _state.Results, n: int) -> str:
     """Such as "8 samples"."""
     return counted(n, noun(results))

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .. import _slots
+from .. import _state
 from .._core.kernels import Array
-from ..get._groups import group_rows
-from ..get._tracks import group_values
+from .._state import group_rows
+from .._tracks import group_values
 
 
 @dataclass(frozen=True)
@@ -22,19 +22,19 @@ class Track:
     read: Callable[[Array, Array], Array]
 
 
-def track_of(results: _slots.Results, kind: str) -> Track:
+def track_of(results: _state.Results, kind: str) -> Track:
     """The log2 ratios, the states, or the larger of the two LODs with that of loss negative."""
     if kind == "lod":
-        return Track(results["loci"], _lod_reader(results))
-    if kind == "log2" and results.has("lod_scan") and "log2" not in results:
+        return Track(results.loci, _lod_reader(results))
+    if kind == "log2" and results.has(_state.LOD_SCAN) and not results.holds(_state.Results.log2):
         raise ValueError("The scan ran on your own calls=, which hold no log2 ratios. Use kind='lod' or kind='state'.")
-    return Track(results["genes"], partial(group_values, results, kind))
+    return Track(results.genes, partial(group_values, results, kind))
 
 
-def group_lods(results: _slots.Results, state: str) -> Callable[[Array, Array], Array]:
+def group_lods(results: _state.Results, state: str) -> Callable[[Array, Array], Array]:
     """A reader of the groups' LOD scores. Cells have scores of their own, so their group's is the mean."""
-    scores, groups = np.asarray(results[f"lod_{state}"]), group_rows(results)
-    member = np.arange(len(results["groups"]))
+    scores, groups = results.lod_gain if state == "gain" else results.lod_loss, group_rows(results)
+    member = np.arange(len(results.groups))
     if results.is_cells:
         scores = mean_weights(groups, np.arange(len(groups)), (len(member), len(groups))) @ scores
     else:
@@ -48,7 +48,7 @@ def mean_weights(labels: Array, rows: Array, shape: tuple[int, int]) -> sparse.c
     return sparse.csr_array((shares, (labels, rows)), shape=shape)
 
 
-def _lod_reader(results: _slots.Results) -> Callable[[Array, Array], Array]:
+def _lod_reader(results: _state.Results) -> Callable[[Array, Array], Array]:
     gains, losses = group_lods(results, "gain"), group_lods(results, "loss")
 
     def read(groups: Array, columns: Array) -> Array:

@@ -9,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from .. import _genome, _slots
+from .. import _genome, _state
 from .._logging import logger
 
 _ENOUGH_TO_STOP_LOOKING = 0.5
@@ -17,6 +17,7 @@ _TOO_FEW = 0.2
 _ENTREZ_COLUMN = re.compile(r"entrez|ncbi|gene.?id", re.IGNORECASE)
 
 
+@_state.places_genes
 def annotate_genes(
     adata: AnnData,
     *,
@@ -28,7 +29,8 @@ def annotate_genes(
     """Give each gene its position on the genome, with no download.
 
     Positions come from `annotation` if it is given, else from your own coordinates in `var` (columns such as
-    `chromosome`, `start` and `end`, used as they are), else from the built-in table of `genome`.
+    `chromosome`, `start` and `end`, used as they are), else from the built-in table of `genome`. If that moves
+    any gene, the results that depended on the old positions are deleted.
 
     Parameters
     ----------
@@ -75,6 +77,7 @@ def annotate_genes(
     '8q24.21'
     """
     genome = _genome.genome_name(genome)
+    _state.load_tables(adata)
     var = adata.var
     if gene_key is not None and gene_key not in var:
         raise KeyError(f"gene_key={gene_key!r} is not a column of `var`, which has {list(var.columns)}.")
@@ -98,10 +101,11 @@ def annotate_genes(
     positions = _with_bands(positions, genome)
 
     if copy:
-        adata = _slots.copy_of(adata)
-    _slots.store_positions(adata, positions, genome=genome, gene_key=gene_key or "")
-    if set(own) & set(_slots.POSITION_COLUMNS):
-        _slots.mark_positions_as_own(adata)
+        adata = _state.copy_of(adata)
+    if not _state.same_positions(adata, positions, genome):
+        _state.delete_placed_results(adata)
+    is_own = not set(own).isdisjoint(_state.POSITION_COLUMNS)
+    _state.store_positions(adata, positions, genome=genome, gene_key=gene_key or "", own=is_own)
     _log(positions, names, source if own else f"{source}, by {_describe(gene_key)}")
     if own or annotation is not None:
         logger.info(f"The coordinates are on {genome}." if genome else "The build is not evident, so no cytobands.")
@@ -112,8 +116,8 @@ def _own_columns(adata: AnnData) -> list[str]:
     """The columns of `var` with the user's own coordinates, if any."""
     filled = [column for column in adata.var if adata.var[column].notna().any()]
     # Other spellings come first: beside them, the standard columns are only our copy, which may be out of date.
-    others = _genome.coordinate_columns(column for column in filled if column not in _slots.POSITION_COLUMNS)
-    return others if others or _slots.positions_were_looked_up(adata) else _genome.coordinate_columns(filled)
+    others = _genome.coordinate_columns(column for column in filled if column not in _state.POSITION_COLUMNS)
+    return others if others or _state.positions_were_looked_up(adata) else _genome.coordinate_columns(filled)
 
 
 def _identifiers(var: pd.DataFrame, gene_key: str | None) -> list[str]:
@@ -134,7 +138,7 @@ def _n_genes(rows: NDArray[np.intp]) -> int:
 
 
 def _may_name_genes(column: pd.Series) -> bool:
-    if column.name in _slots.POSITION_COLUMNS or pd.api.types.is_bool_dtype(column):
+    if column.name in _state.POSITION_COLUMNS or pd.api.types.is_bool_dtype(column):
         return False
     # Counts such as n_cells would pass for Entrez IDs.
     numeric = pd.to_numeric(column.dropna().head(100).astype(object), errors="coerce").notna().all()
@@ -215,7 +219,7 @@ def _with_bands(positions: pd.DataFrame, genome: str) -> pd.DataFrame:
 def _log(positions: pd.DataFrame, names: list[str], source: str) -> None:
     chromosome = positions["Chromosome"]
     placed = chromosome.notna().to_numpy()
-    added = ", ".join(map(repr, _slots.POSITION_COLUMNS))
+    added = ", ".join(map(repr, _state.POSITION_COLUMNS))
     logger.info(f"Placed {placed.sum():,} of {len(placed):,} genes from {source}; added {added} to var.")
     if not placed.all():
         logger.info(f"Left out {np.sum(~placed):,} genes with no position: {_examples(names, ~placed) or 'no names'}")

@@ -1,6 +1,5 @@
 """Log2 ratios of cells and spots."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from .. import _blocks, _genome, _rows
+from .. import _blocks, _genome, _rows, _state
 from .._core.cells import cell_model, clones
 from .._core.cells.features import Features, mean_shares
 from .._core.cells.pools import Pools, pooled_ratios, principal_axes
@@ -18,9 +17,10 @@ from .._core.kernels import Array, in_threads, products, row_blocks, serial_blas
 from .._core.layout import Layout, split_runs
 from .._core.model import correction, scales
 from .._core.model.gene_model import GeneModel
+from .._expression import Cohort
 from .._logging import logger
 from . import _anchors
-from ._bulk import Cohort, expressed_genes, gene_context, spread_model
+from ._bulk import expressed_genes, gene_context, spread_model
 
 _FIT_CELLS = (2500, 10_000)  # a quarter of the cells, within these limits
 NOT_CALLABLE = "not callable"
@@ -48,12 +48,12 @@ class CellRatios:
 
 @serial_blas()
 def cell_ratios(
-    adata: AnnData, cohort: Cohort, chosen: Array, genome: str, neutral: list[str] | None, settings: Mapping[str, Any]
+    adata: AnnData, cohort: Cohort, chosen: Array, genome: str, neutral: list[str] | None, settings: _state.LogRatio
 ) -> CellRatios:
     """Each cell's ratios by locus, and those of its group by gene."""
-    is_reference = _rows.reference_mask(adata, settings["reference_key"], settings["reference_cat"])
-    strata = _anchors.strata(adata, settings["batch_key"], is_reference)
-    sample = _Sample(adata.var, genome, cohort, chosen, is_reference, strata, np.random.default_rng(settings["rng"]))
+    is_reference = _rows.reference_mask(adata, settings.reference_key, settings.reference_cat)
+    strata = _anchors.strata(adata, settings.batch_key, is_reference)
+    sample = _Sample(adata.var, genome, cohort, chosen, is_reference, strata, np.random.default_rng(settings.rng))
     pooled, anchor = sample.correct(neutral)
     references = is_reference[sample.rows]
     model, ratios = cell_model.fit(
@@ -72,8 +72,8 @@ def cell_ratios(
     callable_ = detected >= sample.fewest_genes
     values[~callable_] = 0
     names = [f"group {i + 1}" for i in range(len(ratios))]
-    if settings["groupby"] is not None:
-        groups = _rows.group_labels(adata, settings["groupby"], is_reference, pool_unlabelled=True)
+    if settings.groupby is not None:
+        groups = _rows.group_labels(adata, settings.groupby, is_reference, pool_unlabelled=True)
         codes, names = groups.codes.astype(np.int32), list(groups.categories)
         _blocks.check_size((len(names), 10 * adata.n_vars), "The groups' ratios", "Use a groupby= with fewer groups.")
         read = _rows.some_of_each(cohort.order[callable_[cohort.order]], codes, max(20, _GROUP_CELLS // len(names)))

@@ -1,16 +1,15 @@
 """Log2 ratios against the neutral level."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from anndata import AnnData
 
-from .. import _blocks, _genome, _rows, _slots
+from .. import _blocks, _expression, _genome, _rows, _state
 from .._logging import logger
-from .._options import Seed, as_list, check_between, differs, merged, seed_of
-from . import _bulk, _cells, _input
-from ._annotate_genes import annotate_genes
+from .._options import Seed
+from . import _bulk, _cells
 
 
 def log_ratio(
@@ -102,142 +101,65 @@ def log_ratio(
     >>> adata.layers["vcgh_ratio"].shape == adata.shape
     True
     """
-    settings: dict[str, Any] = {
+    options = {
         "scale": scale,
         "mode": mode,
         "reference_key": reference_key,
-        "reference_cat": None if reference_cat is None else as_list(reference_cat),
+        "reference_cat": reference_cat,
+        "reference": reference,
         "correct": bool(correct),
         "floor": floor,
         "chromosomes": chromosomes,
-        "neutral_chromosomes": None if neutral_chromosomes is None else as_list(neutral_chromosomes),
+        "neutral_chromosomes": neutral_chromosomes,
         "batch_key": batch_key,
         "groupby": groupby,
         "layer": layer,
-        "rng": seed_of(rng),
+        "rng": rng,
     }
-    with _slots.editing(adata, key, copy) as results:
-        adata = results.adata
-        _rows.check_groupby(results, groupby)
-        cohort, found = read_cohort(adata, settings, reference)
-        chosen = scanned_columns(adata, chromosomes)
-        neutral = None if neutral_chromosomes is None else _genome.choose_chromosomes(adata.var, neutral_chromosomes)
-        _check_fits_mode(settings, found)
-        ratios: _bulk.Ratios | _cells.CellRatios
-        if found == "cells":
-            ratios = cells = _cells.cell_ratios(adata, cohort, chosen, results.genome, neutral, settings)
-            stored = {
-                "X": cells.values,
-                "cell_loci": cells.loci,
-                "pool": cells.groups,
-                "pool_ratio": cells.group_ratios.T,
-            }
-            stored["pools"] = np.array(cells.groups.categories, object)
-            settings |= {"anchor_used": cells.anchor, "groups_used": _rows.grouping(adata, groupby)}
-        else:
-            _blocks.check_size(adata.shape, "The ratios", "If the rows are cells, say mode='cells'.")
-            ratios = (
-                _bulk.corrected_ratios(cohort, adata.var, chosen, results.genome, neutral)
-                if correct
-                else _bulk.plain_ratios(cohort)
-            )
-            stored = {"ratio": ratios.values}
-        weight = np.where(chosen, ratios.genes.weight, np.float32("nan"))
-        logger.info(
-            f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes; {np.sum(~chosen):,} have no position or "
-            f"lie on other chromosomes. {np.sum(~ratios.callable):,} of {adata.n_obs:,} rows are not callable."
-        )
-        results.store(
-            "log_ratio",
-            settings | {"scale_used": cohort.scale, "mode_used": found, "inflation_used": ratios.inflation},
-            **stored,
-            noise=ratios.genes.noise,
-            response=ratios.genes.response,
-            weight=weight,
-            reference=_rows.reference_mask(adata, reference_key, reference_cat),
-            callable=ratios.callable,
-            **({} if cohort.profile is None else {"profile": cohort.profile}),
-        )
-    return adata if copy else None
+    return _state.run(_state.LOG_RATIO, adata, options, key=key, copy=copy)
 
 
-def _check_fits_mode(settings: Mapping[str, Any], mode: str) -> None:
-    if mode == "cells" and (not settings["correct"] or settings["floor"] is not None):
+@_state.computes(_state.LOG_RATIO)
+def _compute(results: _state.Run, settings: _state.LogRatio) -> _state.LogRatioFound:
+    adata, anchor = results.adata, None
+    results.check_groupby(settings.groupby)
+    cohort, mode = _expression.read_cohort(adata, settings)
+    results.ensure_positions()
+    chosen = _genome.on_chromosomes(adata.var, settings.chromosomes)
+    named = settings.neutral_chromosomes
+    neutral = None if named is None else _genome.choose_chromosomes(adata.var, named)
+    _check_fits_mode(settings, mode)
+    ratios: _expression.Ratios | _cells.CellRatios
+    if mode == "cells":
+        ratios = cells = _cells.cell_ratios(adata, cohort, chosen, results.genome, neutral, settings)
+        results.cell_ratio, results.cell_loci, anchor = cells.values, cells.loci, cells.anchor
+        results.pool, results.pool_ratio = cells.groups, cells.group_ratios.T
+        results.pools = np.array(cells.groups.categories, object)
+    else:
+        _blocks.check_size(adata.shape, "The ratios", "If the rows are cells, say mode='cells'.")
+        ratios = (
+            _bulk.corrected_ratios(cohort, adata.var, chosen, results.genome, neutral)
+            if settings.correct
+            else _expression.plain_ratios(cohort)
+        )
+        results.ratio = ratios.values
+    weight = np.where(chosen, ratios.genes.weight, np.float32("nan"))
+    logger.info(
+        f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes; {np.sum(~chosen):,} have no position or "
+        f"lie on other chromosomes. {np.sum(~ratios.callable):,} of {adata.n_obs:,} rows are not callable."
+    )
+    results.noise, results.response, results.weight = ratios.genes.noise, ratios.genes.response, weight
+    results.reference = _rows.reference_mask(adata, settings.reference_key, settings.reference_cat)
+    results.callable = ratios.callable
+    return _state.LogRatioFound(cohort.scale, mode, ratios.inflation, anchor)
+
+
+def _check_fits_mode(settings: _state.LogRatio, mode: str) -> None:
+    if mode == "cells" and (not settings.correct or settings.floor is not None):
         raise ValueError(
             "correct=False and floor= are for tissue, but the rows are cells. If they are not, say mode='bulk'."
         )
-    if mode == "bulk" and settings["batch_key"] is not None:
+    if mode == "bulk" and settings.batch_key is not None:
         raise ValueError("batch_key is for cells. In tissue, batches are removed along with the expression programs.")
-    if not settings["correct"] and settings["neutral_chromosomes"] is not None:
+    if not settings.correct and settings.neutral_chromosomes is not None:
         raise ValueError("neutral_chromosomes needs correct=True: without it each row is centred on its median.")
-
-
-def read_cohort(adata: AnnData, settings: Mapping[str, Any], reference: Any) -> tuple[_bulk.Cohort, _input.Mode]:
-    """The values that `settings` point to, with a sample of their rows."""
-    floor, layer = settings.get("floor"), settings.get("layer")
-    if floor is not None:
-        check_between("floor", floor, 0)
-    if reference is not None and settings.get("reference_key") is not None:
-        raise ValueError("Give reference rows (reference_key=) or an outside profile (reference=), not both.")
-    matrix = _blocks.matrix_of(adata, layer)
-    is_reference = _rows.reference_mask(adata, settings.get("reference_key"), settings.get("reference_cat"))
-    profile = None if reference is None else _input.outside_profile(adata, reference)
-    order = _rows.hash_order(adata.obs_names, settings["rng"])
-    rows = _rows.fit_rows(order, is_reference, _bulk.FIT_ROWS)
-    sample = _blocks.take_rows(matrix, rows)
-    scale, mode = _input.describe(adata, sample, layer=layer, scale=settings["scale"], mode=settings["mode"])
-    if floor is not None and scale == "log_ratio":
-        raise ValueError("floor applies to intensities, but the values are log ratios. Leave it out.")
-    if profile is not None:
-        _input.check_profile_scale(profile, scale)
-    return _bulk.Cohort(matrix, order, rows, sample, is_reference[rows], profile, scale, floor), mode
-
-
-def ensure_positions(adata: AnnData) -> None:
-    """Place the genes, unless that has been done."""
-    if not _slots.has_positions(adata):
-        logger.info("Running pp.annotate_genes with its defaults.")
-        annotate_genes(adata)
-
-
-def scanned_columns(adata: AnnData, chromosomes: str | Sequence[str]) -> np.ndarray:
-    """Which columns lie on `chromosomes`."""
-    ensure_positions(adata)
-    return adata.var["Chromosome"].isin(_genome.choose_chromosomes(adata.var, chromosomes)).to_numpy()
-
-
-def stored_options(results: _slots.Results, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of `log_ratio`: `options`, and for the rest what it last ran with."""
-    stored = results.options("log_ratio")
-    if "profile" in results:
-        stored["reference"] = results["profile"].to_numpy()
-    if stored and options.get("layer", stored.get("layer")) != stored.get("layer"):
-        stored["scale"] = "auto"
-    return merged(stored, options)
-
-
-def ensure_log_ratio(results: _slots.Results, options: Mapping[str, Any]) -> None:
-    """Run `log_ratio`, unless its stored result is the one that `options` ask for."""
-    if not (results.has("log_ratio") and _slots.has_positions(results.adata) and _is_current(results, options)):
-        logger.info("Running pp.log_ratio.")
-        log_ratio(results.adata, key=results.key, **stored_options(results, options))
-
-
-def _is_current(results: _slots.Results, options: Mapping[str, Any]) -> bool:
-    adata, settings, options = results.adata, results.settings("log_ratio"), dict(options)
-    for name in ("reference_cat", "neutral_chromosomes"):
-        if options.get(name) is not None:
-            options[name] = as_list(options[name])
-    if "reference" in options:
-        reference = options.pop("reference")
-        if (reference is not None) != ("profile" in results):
-            return False
-        if reference is not None and not np.array_equal(
-            _input.outside_profile(adata, reference), results["profile"], equal_nan=True
-        ):
-            return False
-    if differs(options, settings):
-        return False
-    if "X" in results and settings.get("groups_used") != _rows.grouping(adata, settings.get("groupby")):
-        return False
-    return not _rows.references_changed(adata, settings, results["reference"].to_numpy())

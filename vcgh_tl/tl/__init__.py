@@ -1,5 +1,6 @@
 """Analyses. Each stores its result in the AnnData object."""
 
+from .. import pp as _pp  # noqa: F401  # its steps run before these where they are needed
 from ._call_aneuploid import call_aneuploid
 from ._call_regions import call_regions
 from ._candidate_genes import candidate_genes

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _slots
+from .. import _genome, _state
+from .._core.calls.regions import joined_lengths
+from .._core.layout import run_edges
 from .._core.multiple import qvalues
+from .._core.runs import Runs
 from .._core.segment.scan import NOTABLE_LOD
-from .._options import check_between, check_count
-from ..get._groups import group_rows
-from ._earlier import ensure
-from ._lod_scan import lod_scan
+from .._state import group_rows
 
 _CELL_GENES = 40
 
@@ -48,7 +48,7 @@ def call_regions(
     copy
         Return a changed copy and leave `adata` as it is.
     **options
-        Options of :func:`~vcgh_tl.tl.lod_scan`, such as `layer` and `rng`. It runs if it has not, or if any is given.
+        Options of :func:`~vcgh_tl.tl.lod_scan`, such as `layer` and `rng`. It runs if needed.
 
     Returns
     -------
@@ -68,39 +68,31 @@ def call_regions(
     >>> list(vc.get.regions(adata).columns[:5])
     ['sample', 'Chromosome', 'Start', 'End', 'state']
     """
-    check_between("fdr", fdr, 0, 1)
-    check_between("min_log2", min_log2, 0, closed=True)
-    check_count("min_genes", 1 if min_genes is None else min_genes)
-    with _slots.editing(adata, key, copy) as results:
-        ensure(results, lod_scan, options)
-        segments, genes, groups = results["segments"], results["genes"], results["groups"]
-        large = (segments["sign"] * segments["log2_ratio"] >= min_log2) & (segments["sign"] != 0)
-        candidates = segments[large if "log2" in results else segments["lod"] >= NOTABLE_LOD]
-        # Every chromosome of every group was searched, whether or not it gave a candidate.
-        n_tests = int(groups["callable"].sum()) * genes["Chromosome"].nunique()
-        candidates = candidates.assign(qvalue=qvalues(candidates["pvalue"].to_numpy(), n_tests=n_tests))
-        called = candidates[candidates["qvalue"] <= fdr]
-        fewest = min_genes or (_CELL_GENES if results.is_cells else 1)
-        regions = _regions(called[_run_lengths(called) >= fewest], genes, results.genome)
-        altered = np.bincount(groups.index.get_indexer(regions["group"]), regions["n_genes"], len(groups)) / len(genes)
-        results.store(
-            "call_regions",
-            {"fdr": fdr, "min_log2": min_log2, "min_genes": min_genes},
-            regions=regions,
-            fraction_altered=np.where(groups["callable"], altered, np.nan)[group_rows(results)],
-        )
-    return results.adata if copy else None
-
-
-def _run_lengths(windows: pd.DataFrame) -> pd.Series:
-    """For each window, the genes in it and in those of its direction that adjoin it."""
-    before = windows.shift()
-    joins = (
-        (windows["group"] == before["group"])
-        & (windows["sign"] == before["sign"])
-        & (windows["first"] == before["stop"])
+    return _state.run(
+        _state.CALL_REGIONS,
+        adata,
+        {"fdr": fdr, "min_log2": min_log2, "min_genes": min_genes, **options},
+        key=key,
+        copy=copy,
     )
-    return (windows["stop"] - windows["first"]).groupby((~joins).cumsum()).transform("sum")
+
+
+@_state.computes(_state.CALL_REGIONS)
+def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
+    results.ensure(_state.LOD_SCAN)
+    segments, genes, groups = results.segments, results.genes, results.groups
+    large = (segments["sign"] * segments["log2_ratio"] >= settings.min_log2) & (segments["sign"] != 0)
+    candidates = segments[large if results.holds(_state.Results.log2) else segments["lod"] >= NOTABLE_LOD]
+    # Every chromosome of every group was searched, whether or not it gave a candidate.
+    n_tests = int(groups["callable"].sum()) * genes["Chromosome"].nunique()
+    candidates = candidates.assign(qvalue=qvalues(candidates["pvalue"].to_numpy(), n_tests=n_tests))
+    called = candidates[candidates["qvalue"] <= settings.fdr]
+    windows = Runs(groups.index.get_indexer(called["group"]), called["first"].to_numpy(), called["stop"].to_numpy())
+    lengths = joined_lengths(windows, called["sign"].to_numpy(), run_edges(genes["Chromosome"].cat.codes.to_numpy()))
+    kept = lengths >= (settings.min_genes or (_CELL_GENES if results.is_cells else 1))
+    altered = np.bincount(windows.row[kept], windows.lengths[kept], len(groups)) / len(genes)
+    results.regions = _regions(called[kept], genes, results.genome)
+    results.fraction_altered = np.where(groups["callable"], altered, np.nan)[group_rows(results)]
 
 
 def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.DataFrame:

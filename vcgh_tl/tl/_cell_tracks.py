@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from .. import _blocks, _genome, _rows, _slots
+from .. import _blocks, _genome, _rows, _state
 from .._core.kernels import Array, in_threads, row_blocks
 from .._core.layout import fixed_windows, run_edges
+from .._core.runs import Runs
 from .._core.segment.lod import Counts, WindowScan
 from .._core.segment.scan import window_lods
 
@@ -13,16 +14,16 @@ _REFERENCE_CELLS = 2000
 
 
 def cell_lods(
-    results: _slots.Results, segments: pd.DataFrame, genes: pd.DataFrame, width: int | None, background: str
+    results: _state.Results, segments: pd.DataFrame, genes: pd.DataFrame, width: int | None, background: str
 ) -> tuple[Array, Array]:
     """Cells x loci for gain and loss: the LOD of the cell's own calls, in its group's windows or in fixed ones."""
-    calls, loci, groups = np.asarray(results["cell_ternary"]), results["cell_loci"], pd.Categorical(results["pool"])
+    calls, loci, groups = results.cell_ternary, results.cell_loci, pd.Categorical(results.pool)
     gain, loss = (np.empty(calls.shape, np.float32) for _ in range(2))
     chromosomes = run_edges(loci["Chromosome"].cat.codes.to_numpy())
     rates: str | Counts = background
     if background == "reference":
         order = _rows.hash_order(results.adata.obs_names, 0)
-        chosen = order[(results["reference"] & results["callable"]).to_numpy()[order]][:_REFERENCE_CELLS]
+        chosen = order[(results.reference & results.callable).to_numpy()[order]][:_REFERENCE_CELLS]
         rates = Counts.of(calls[chosen].astype(np.float32))
     if width is None:
         starts, levels = _group_windows(segments, genes, loci, groups.categories, chromosomes)
@@ -37,10 +38,9 @@ def cell_lods(
             sliding(counts, 1, loss[cells])
             return
         own = groups.codes[cells]
-        places = np.flatnonzero(starts[own])
-        (row, first), sizes = np.divmod(places, len(loci)), np.diff(places, append=len(own) * len(loci))
-        scores = window_lods(counts, row, first, first + sizes, levels[own[row], first], rates)
-        gain[cells], loss[cells] = (np.repeat(side, sizes).reshape(-1, len(loci)) for side in scores)
+        runs = Runs.tiling(starts[own])
+        scores = window_lods(counts, *runs, levels[own[runs.row], runs.first], rates)
+        gain[cells], loss[cells] = (np.repeat(side, runs.lengths).reshape(-1, len(loci)) for side in scores)
 
     in_threads(scan, row_blocks(len(calls), _blocks.SPARSE_BLOCK))
     return gain, loss

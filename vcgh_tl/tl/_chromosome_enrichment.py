@@ -1,30 +1,26 @@
 """Networks that crowd onto chromosomes, and whether copy number explains them."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _rows, _slots
+from .. import _genome, _state
 from .._core.kernels import Array
 from .._core.multiple import qvalues
-from .._core.networks import communities
-from .._core.networks.enrichment import Null
+from .._core.networks import communities, explanation
+from .._core.networks.enrichment import Null, enough_draws
 from .._core.networks.relevance import MISSING
-from .._logging import logger
-from .._options import Seed, check_between, check_choice, check_count, seed_of
-from ..pp._log_ratio import ensure_positions, stored_options
+from .._options import Seed
 from . import _explain
-from ._call_regions import call_regions
 from ._gene_sets import gene_sets_of
-from ._mi_calls import RATIO_OPTIONS, sample_calls
-from ._relevance_networks import relevance_networks
+from ._mi_calls import sample_calls
 
-_FOLLOWS = 0.3  # rank correlation; in large cohorts a far weaker one is significant, and explains little
-_AMPLICON = 0.5
+_SET_FOLD_CHANGE = 1.5  # makes the calls of gene sets, where no mutual information has made any
 
 
 def chromosome_enrichment(
@@ -102,81 +98,68 @@ def chromosome_enrichment(
     >>> vc.get.enrichment(adata).iloc[0][["Chromosome", "observed"]].tolist()
     ['chr8', np.int64(5)]
     """
-    check_choice("null", null, ["genes", "length"])
-    check_count("min_size", min_size, 2)
-    check_count("n_draws", 1 if n_draws is None else n_draws)
-    check_between("alpha", alpha, 0, 1)
     if dna is not None and aberrations is not None:
         raise ValueError("Give dna= or aberrations=, not both.")
-    seed = seed_of(rng)
-    with _slots.editing(adata, key, copy) as results:
-        adata = results.adata
-        ensure_positions(adata)
-        sets, eligible = _sets_and_universe(results, gene_sets, universe, seed)
-        order = _genome.GeneOrder.of(adata.var, eligible)
-        gene_of = np.full(adata.n_vars, -1)
-        gene_of[order.columns] = order.gene_of_column
-        # One column for each gene, however many probes it has.
-        sets = {name: columns[np.unique(gene_of[columns], return_index=True)[1]] for name, columns in sets.items()}
-        sets = {
-            name: placed for name, columns in sets.items() if len(placed := columns[gene_of[columns] >= 0]) >= min_size
-        }
+    options = {"null": null, "min_size": min_size, "alpha": alpha, "method": method, "n_draws": n_draws, "rng": rng}
+    compute = partial(_compute, gene_sets, universe, dna, aberrations)
+    return _state.run(_state.CHROMOSOME_ENRICHMENT, adata, options, key=key, copy=copy, compute=compute)
 
-        model, counts, table = _exact_tests(results, sets, order.table, "Chromosome", null, method)
-        pvalues = model.set_pvalues(counts, n_draws or max(20_000, round(20 * len(sets) / alpha)), seed)
-        tests = pd.DataFrame({"n_placed": counts.sum(axis=1), "pvalue": pvalues}, pd.Index(list(sets), dtype=object))
-        tests["qvalue"] = qvalues(pvalues, method=method)
-        evidence = _evidence(results, dna, aberrations, from_networks=gene_sets is None)
-        table = _judge(results, table, tests, sets, model, evidence, gene_sets is None, alpha, method)
-        settings = {
-            "null": null,
-            "min_size": min_size,
-            "alpha": alpha,
-            "method": method,
-            "n_draws": n_draws,
-            "rng": seed,
-        }
-        used: dict[str, Any] = {
-            "evidence_used": evidence.name if evidence else "none",
-            "networks_used": gene_sets is None,
-        }
-        if evidence and dna is None and aberrations is None:
-            used["also_needs"] = "call_regions"
-        results.store(
-            "chromosome_enrichment",
-            settings | used | {"rows_used": _rows.fingerprint(adata.obs_names)},
-            enrichment=table,
-            arm_enrichment=_exact_tests(results, sets, order.table, "arm", null, method)[2],
-            verdicts=_verdicts(tests, table),
-        )
-    return adata if copy else None
+
+def _compute(
+    gene_sets: Any,
+    universe: Sequence[str] | None,
+    dna: Any,
+    aberrations: pd.DataFrame | None,
+    results: _state.Run,
+    settings: _state.ChromosomeEnrichment,
+) -> _state.ChromosomeEnrichmentFound:
+    adata, null, method, seed = results.adata, settings.null, settings.method, settings.rng
+    results.ensure_positions()
+    sets, eligible = _sets_and_universe(results, gene_sets, universe, seed)
+    order = _genome.GeneOrder.of(adata.var, eligible)
+    gene_of = np.full(adata.n_vars, -1)
+    gene_of[order.columns] = order.gene_of_column
+    # One column for each gene, however many probes it has.
+    sets = {name: columns[np.unique(gene_of[columns], return_index=True)[1]] for name, columns in sets.items()}
+    sets = {
+        name: placed
+        for name, columns in sets.items()
+        if len(placed := columns[gene_of[columns] >= 0]) >= settings.min_size
+    }
+
+    model, counts, table = _exact_tests(results, sets, order.table, "Chromosome", null, method)
+    pvalues = model.set_pvalues(counts, settings.n_draws or enough_draws(len(sets), settings.alpha), seed)
+    tests = pd.DataFrame({"n_placed": counts.sum(axis=1), "pvalue": pvalues}, pd.Index(list(sets), dtype=object))
+    tests["qvalue"] = qvalues(pvalues, method=method)
+    evidence = _evidence(results, dna, aberrations, from_networks=gene_sets is None)
+    table = _judge(results, table, tests, sets, model, evidence, gene_sets is None, settings.alpha, method)
+    results.enrichment, results.verdicts = table, _verdicts(tests, table)
+    results.arm_enrichment = _exact_tests(results, sets, order.table, "arm", null, method)[2]
+    return _state.ChromosomeEnrichmentFound(evidence.name if evidence else "none", networks=gene_sets is None)
 
 
 def _sets_and_universe(
-    results: _slots.Results, gene_sets: Any, universe: Sequence[str] | None, seed: int
+    results: _state.Run, gene_sets: Any, universe: Sequence[str] | None, seed: int
 ) -> tuple[dict[str, Array], Array]:
     adata = results.adata
     if gene_sets is not None:
         sets, eligible = gene_sets_of(adata, gene_sets), np.ones(adata.n_vars, bool)
     else:
-        if not results.has("relevance_networks"):
-            logger.info("Running tl.relevance_networks.")
-            relevance_networks(adata, rng=seed, key=results.key)
-        _rows.check_mi_rows(results)
-        labels = pd.Series(results["network"].array)
+        results.ensure(_state.RELEVANCE_NETWORKS, **({} if results.has(_state.RELEVANCE_NETWORKS) else {"rng": seed}))
+        labels = pd.Series(results.network.array)
         sets = dict(labels.groupby(labels, observed=True).indices.items())
         # No gene shares more information than it holds.
-        threshold = results.settings("mutual_information")["threshold_used"]
-        eligible = (results["mi_entropy"] > threshold).to_numpy() | labels.notna().to_numpy()
+        threshold = results.found(_state.MUTUAL_INFORMATION).threshold
+        eligible = (results.mi_entropy > threshold).to_numpy() | labels.notna().to_numpy()
         eligible |= not eligible.any()
     if universe is not None:
         eligible = np.isin(np.arange(adata.n_vars), gene_sets_of(adata, {"universe": universe})["universe"])
-    nuclear = adata.var["Chromosome"].isin(_genome.choose_chromosomes(adata.var, "all")).to_numpy()
+    nuclear = _genome.on_chromosomes(adata.var, "all")
     return sets, eligible & nuclear if (eligible & nuclear).any() else nuclear
 
 
 def _exact_tests(
-    results: _slots.Results, sets: dict[str, Array], universe: pd.DataFrame, level: str, null: str, method: str
+    results: _state.Run, sets: dict[str, Array], universe: pd.DataFrame, level: str, null: str, method: str
 ) -> tuple[Null, Array, pd.DataFrame]:
     """The null, the counts (sets x places) and their table. `level` is "Chromosome" or "arm"."""
     places = universe.dropna(subset=level).groupby(level, observed=True)
@@ -210,38 +193,39 @@ def _exact_tests(
     return model, counts, frame
 
 
-def _evidence(results: _slots.Results, dna: Any, aberrations: Any, *, from_networks: bool) -> _explain.Evidence | None:
+def _evidence(results: _state.Run, dna: Any, aberrations: Any, *, from_networks: bool) -> _explain.Evidence | None:
     if results.is_cells and not from_networks:
         return None  # single cells have no two-fold calls to give a set its pattern
     if dna is not None:
         return _explain.from_dna(results, dna)
     if aberrations is not None:
         return _explain.from_aberrations(results, aberrations)
-    if from_networks and not results.has("call_regions"):
-        settings = results.settings("mutual_information")
-        if "calls" not in settings:
-            logger.info("Running tl.call_regions, to have copy number to compare with.")
-            options = {name: settings[name] for name in (*RATIO_OPTIONS, "groupby") if name in settings}
-            call_regions(results.adata, key=results.key, **({} if results.has("lod_scan") else options))
-    return _explain.from_scan(results) if results.has("call_regions") else None
+    options = {}
+    if not results.has(_state.CALL_REGIONS):
+        if not from_networks or (pairs := results.settings(_state.MUTUAL_INFORMATION)).calls is not None:
+            return None
+        if not results.has(_state.LOD_SCAN):  # it reads the values that the networks came from
+            options = {name: getattr(pairs, name) for name in _state.ReadsExpression.options() if name != "rng"}
+    results.ensure(_state.CALL_REGIONS, **options)
+    return _explain.from_scan(results)
 
 
-def _calls_reader(results: _slots.Results, from_networks: bool) -> Callable[[], tuple[Array, Array]]:
+def _calls_reader(results: _state.Run, from_networks: bool) -> Callable[[], tuple[Array, Array]]:
     """The two-fold calls and the rows that count, made only if some set needs them."""
 
     @cache
     def read() -> tuple[Array, Array]:
-        if from_networks or results.has("mutual_information"):
-            return np.asarray(results["mi_calls"]), results["mi_counted"].to_numpy()
-        options = stored_options(results, {})
-        calls, counted = sample_calls(results, {"rng": 0, **options, "fold_change": 1.5}, options.get("reference"))
+        if from_networks or results.is_current(_state.MUTUAL_INFORMATION):
+            return results.mi_calls, results.mi_counted.to_numpy()
+        settings = replace(results.inherited(_state.MUTUAL_INFORMATION), fold_change=_SET_FOLD_CHANGE)
+        calls, counted = sample_calls(results.adata, settings)
         return np.where(calls == MISSING, np.int8(0), calls), counted
 
     return read
 
 
 def _judge(
-    results: _slots.Results,
+    results: _state.Run,
     table: pd.DataFrame,
     tests: pd.DataFrame,
     sets: dict[str, Array],
@@ -258,32 +242,25 @@ def _judge(
     for row in np.flatnonzero(enriched):
         members = sets[table["network"].iloc[row]]
         here = (var["Chromosome"].iloc[members] == table["Chromosome"].iloc[row]).to_numpy()
-        together[row] = _explain.largest_array(var.iloc[members[here]], results.genome)
-        # Would the chromosome still stand out if that array were one gene?
-        fewer = int(together[row]) - 1
-        spread[row] = model.tail(here.sum() - fewer, len(members) - fewer)[row % len(model.sizes)]
+        genes = var.iloc[members[here]]
+        together[row] = explanation.largest_array(_genome.midpoints(genes), _genome.families(genes, results.genome))
+        spread[row] = explanation.tail_without_array(model, here.sum(), len(members), int(together[row]))[
+            row % len(model.sizes)
+        ]
         if evidence is not None:
             calls, counted = read_calls()
             direction = communities.directions(calls[:, members][counted], here)
-            score = (calls[:, members] * direction).mean(axis=1)
+            score = communities.scores(calls[:, members], direction)
             correlation[row], pvalue[row] = evidence.follows(score, members[here], counted)
     qvalue = qvalues(pvalue, method=method)
-    follows = (qvalue <= alpha) & ~(correlation < _FOLLOWS)
-    clustered = (together > table["observed"].to_numpy() / 2) & (spread > alpha / len(model.sizes))
+    clustered = explanation.clustered(together, table["observed"].to_numpy(), spread, alpha / len(model.sizes))
     measured = evidence is not None and evidence.name == "measured DNA"
-    conditions = [
-        follows & ~clustered,
-        clustered & follows & (correlation >= _AMPLICON) & measured,
-        clustered,
-        np.isfinite(qvalue),
-        enriched.to_numpy(),
-    ]
-    verdict = np.select(conditions, range(len(conditions)), len(conditions))
+    verdict = explanation.verdicts(enriched.to_numpy(), clustered, correlation, qvalue, alpha, measured=measured)
     return table.assign(
         n_together=together,
         copy_number_r=correlation,
         copy_number_qvalue=qvalue,
-        verdict=pd.Categorical.from_codes(verdict, _explain.VERDICTS),
+        verdict=pd.Categorical.from_codes(verdict, explanation.VERDICTS),
     )
 
 

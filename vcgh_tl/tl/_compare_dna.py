@@ -1,25 +1,21 @@
 """Calls from expression against measured DNA."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _slots
+from .. import _genome, _state
 from .._core.calls import concordance
 from .._core.kernels import Array
 from .._core.regression import regress
 from .._core.runs import Runs
 from .._logging import logger
-from .._options import check_between
-from ..get._groups import group_names
-from ..get._tracks import group_states, group_values
-from ._call_regions import call_regions
+from .._state import group_names
+from .._tracks import group_states, group_values
 from ._dna import dna_of_groups
-from ._earlier import ensure
-
-_MATCHED_GENES = 2000
 
 
 def compare_dna(
@@ -69,72 +65,58 @@ def compare_dna(
     >>> bool(vc.get.concordance(adata, by="overall").loc[0, "gain_f1"] > 0.8)
     True
     """
-    check_between("threshold", threshold, 0)
-    with _slots.editing(adata, key, copy) as results:
-        ensure(results, call_regions, {})
-        groups, values, unmatched = dna_of_groups(results, dna)
-        values = concordance.centred(values) if center else values
-        genes, known, states = results["genes"], np.isfinite(values), group_states(results, groups)
-        labels = pd.Categorical.from_codes(groups, results["groups"].index)
-        table = pd.DataFrame({"group": labels, "n_genes": known.sum(axis=1), "dna_sd": np.nanstd(values, axis=1)})
-        regions = []
-        for state, sign in (("gain", 1), ("loss", -1)):
-            called, altered = states == sign, sign * values > threshold
-            table[f"{state}_both"] = (called & altered).sum(axis=1)
-            table[f"{state}_expression"], table[f"{state}_dna"] = (called & known).sum(axis=1), altered.sum(axis=1)
-            regions.append(_regions(genes, labels, called, altered, known, state, "expression"))
-            regions.append(_regions(genes, labels, _bridged(altered, known, genes), called, known, state, "dna"))
-        table = table.assign(**_correlations(results, groups, values))
-        if table["swap"].any():
-            logger.warning(
-                f"These samples match another's DNA better: {list(group_names(results)[groups[table['swap']]])}"
-            )
-        results.store(
-            "compare_dna",
-            {"threshold": threshold, "center": bool(center)},
-            concordance=table,
-            concordance_regions=pd.concat(regions).sort_values(["group", "Chromosome", "Start"], ignore_index=True),
-            unmatched_dna=np.array(unmatched, object),
-        )
-    return results.adata if copy else None
+    return _state.run(
+        _state.COMPARE_DNA,
+        adata,
+        {"threshold": threshold, "center": bool(center)},
+        key=key,
+        copy=copy,
+        compute=partial(_compute, dna),
+    )
 
 
-def _correlations(results: _slots.Results, groups: Array, dna: Array) -> dict[str, Any]:
-    estimates = group_values(results, "log2" if "log2" in results else "state", groups, np.arange(dna.shape[1]))
-    step = -(-int(np.isfinite(dna).sum(axis=1).min()) // _MATCHED_GENES)
-    best, r, swap = concordance.best_matches(estimates[:, ::step], dna[:, ::step])
-    match = pd.Categorical.from_codes(np.r_[groups, -1][best], results["groups"].index)
+def _compute(dna: Any, results: _state.Run, settings: _state.CompareDna) -> None:
+    results.ensure(_state.CALL_REGIONS)
+    groups, values, unmatched = dna_of_groups(results, dna)
+    values = concordance.centred(values) if settings.center else values
+    genes, known, states = results.genes, np.isfinite(values), group_states(results, groups)
+    labels, edges = pd.Categorical.from_codes(groups, results.groups.index), _genome.layout_of(genes).chromosome_edges
+    table = pd.DataFrame({"group": labels, "n_genes": known.sum(axis=1), "dna_sd": np.nanstd(values, axis=1)})
+    regions = []
+    for state, sign in (("gain", 1), ("loss", -1)):
+        called, altered = states == sign, sign * values > settings.threshold
+        table[f"{state}_both"] = (called & altered).sum(axis=1)
+        table[f"{state}_expression"], table[f"{state}_dna"] = (called & known).sum(axis=1), altered.sum(axis=1)
+        bridged = concordance.bridged(altered, known, edges)
+        for source, flags, other in (("expression", called, altered), ("dna", bridged, called)):
+            regions.append(_regions(genes, labels, *concordance.shared_runs(flags, other, known, edges), state, source))
+    table = table.assign(**_correlations(results, groups, values))
+    if table["swap"].any():
+        logger.warning(f"These samples match another's DNA better: {list(group_names(results)[groups[table['swap']]])}")
+    results.concordance = table
+    results.concordance_regions = pd.concat(regions).sort_values(["group", "Chromosome", "Start"], ignore_index=True)
+    results.unmatched_dna = np.array(unmatched, object)
+
+
+def _correlations(results: _state.Results, groups: Array, dna: Array) -> dict[str, Any]:
+    estimates = group_values(
+        results, "log2" if results.holds(_state.Results.log2) else "state", groups, np.arange(dna.shape[1])
+    )
+    best, r, swap = concordance.best_matches(estimates, dna)
+    match = pd.Categorical.from_codes(np.r_[groups, -1][best], results.groups.index)
     return {"r": regress(estimates.T, dna.T).r, "best_match": match, "best_match_r": r, "swap": swap}
 
 
-def _bridged(altered: Array, known: Array, genes: pd.DataFrame) -> Array:
-    """`altered`, with the unknown genes between two altered ones of a chromosome, so that a gap splits no event."""
-    index = np.arange(altered.shape[1], dtype=np.int32)
-    before = np.maximum.accumulate(np.where(known, index, 0), axis=1)
-    after = np.minimum.accumulate(np.where(known, index, index[-1])[:, ::-1], axis=1)[:, ::-1]
-    chromosome = genes["Chromosome"].cat.codes.to_numpy()
-    flanked = np.take_along_axis(altered, before, 1) & np.take_along_axis(altered, after, 1)
-    return flanked & (chromosome[before] == chromosome[after])
-
-
 def _regions(
-    genes: pd.DataFrame, groups: pd.Categorical, flags: Array, other: Array, known: Array, state: str, source: str
+    genes: pd.DataFrame, groups: pd.Categorical, runs: Runs, n_genes: Array, n_shared: Array, state: str, source: str
 ) -> pd.DataFrame:
-    """One source's runs, with how many of their genes have DNA, and how many of those the other source flags too."""
-    events = Runs.of_flags(flags, _genome.layout_of(genes).chromosome_edges)
-    n_genes, n_shared = (
-        (running := np.cumsum(np.pad(counted, ((0, 0), (1, 0))), axis=1, dtype=np.int32))[events.row, events.stop]
-        - running[events.row, events.first]
-        for counted in (known, known & other)
-    )
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
-            "group": groups[events.row],
-            **_genome.span(genes, events.first, events.stop),
+            "group": groups[runs.row],
+            **_genome.span(genes, runs.first, runs.stop),
             "state": pd.Categorical([state] * len(n_genes), ["gain", "loss"]),
             "source": pd.Categorical([source] * len(n_genes), ["expression", "dna"]),
             "n_genes": n_genes,
             "n_shared": n_shared,
         }
     )
-    return table[n_genes > 0]

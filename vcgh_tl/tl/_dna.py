@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _blocks, _genome, _rows, _slots
+from .. import _blocks, _genome, _rows, _state
 from .._core.kernels import Array, nan_median
 from .._logging import logger
-from ..get._groups import group_rows
+from .._state import group_rows
 
 _POSITION = ["Chromosome", "Start", "End"]
 
@@ -56,7 +56,7 @@ def _modality(mdata: Any, adata: AnnData) -> AnnData:
 
 
 def _check_build(adata: AnnData, genome: str) -> None:
-    own = _slots.genome_of(adata)
+    own = _state.genome_of(adata)
     if genome and own and genome != own:
         raise ValueError(
             f"The DNA segments are on {genome}, but the genes were placed on {own}. Run "
@@ -85,9 +85,9 @@ def _by_gene(
     _check_samples(names, samples)
 
     # A gene is known by its position, so that other identifiers than those of var can match too.
-    own = pd.concat([adata.var[_POSITION], adata.var[_POSITION].set_axis(_slots.gene_names(adata))])
+    own = pd.concat([adata.var[_POSITION], adata.var[_POSITION].set_axis(_state.gene_names(adata))])
     located = own[~own.index.duplicated()].reindex(genes).reset_index(drop=True).astype({"Chromosome": object})
-    if (genome := _slots.genome_of(adata)) and (lost := np.flatnonzero(located["Start"].isna())).size:
+    if (genome := _state.genome_of(adata)) and (lost := np.flatnonzero(located["Start"].isna())).size:
         found = _genome.gene_table(genome, descriptions=False)[_POSITION].reindex(
             _genome.match_genes(genes[lost], genome)
         )
@@ -102,19 +102,19 @@ def _by_gene(
     return names, np.where(columns >= 0, values[:, columns], np.float32("nan"))
 
 
-def dna_of_groups(results: _slots.Results, dna: Any) -> tuple[Array, Array, list[str]]:
+def dna_of_groups(results: _state.Results, dna: Any) -> tuple[Array, Array, list[str]]:
     """The callable groups that have DNA, its ratios at the scanned genes, and the DNA's samples that match nothing.
 
     The DNA may be named by row or, where rows were pooled, by group.
     """
-    adata, groups, rows = results.adata, results["groups"], group_rows(results)
+    adata, groups, rows = results.adata, results.groups, group_rows(results)
     names = adata.obs_names
-    if results.settings("lod_scan")["pooled_used"]:
+    if results.found(_state.LOD_SCAN).pooled:
         present = np.unique(rows)
-        if len(names) * len(results["genes"]) > _blocks.MOST_VALUES // 10:  # too many rows to have DNA of their own
+        if len(names) * len(results.genes) > _blocks.MOST_VALUES // 10:  # too many rows to have DNA of their own
             names, rows = names[:0], rows[:0]
         names, rows = names.append(groups.index[present]), np.r_[rows, present]
-    values, unmatched = measured_dna(adata, dna, results["genes"], names)
+    values, unmatched = measured_dna(adata, dna, results.genes, names)
     values = _rows.group_means(values, rows, len(groups))
     paired = np.flatnonzero(np.isfinite(values).any(axis=1) & groups["callable"].to_numpy())
     if not len(paired):

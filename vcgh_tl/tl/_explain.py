@@ -1,4 +1,4 @@
-"""Step 4 of Klus et al.: whether a network that crowds onto a chromosome follows that chromosome's copy number."""
+"""The copy number that may explain a network: measured, known, or called from the same expression."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,18 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from .. import _genome, _slots
+from .. import _genome, _state
 from .._core.kernels import Array
-from ..get._groups import group_rows
-from ..get._networks import CHANGED
-from ..get._tracks import group_values
+from .._core.networks import explanation
+from .._state import group_rows
+from .._tracks import group_values
 from ._dna import measured_dna
-
-VERDICTS = ["aneuploidy", "amplicon", "tandem family", "not copy number", "untested", "not enriched"]
-_ARRAY = 2_000_000  # base pairs
-_FEWEST_SAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -31,33 +26,24 @@ class Evidence:
     def follows(self, score: Array, columns: Array, counted: Array) -> tuple[float, float]:
         """The rank correlation of a network's score with copy number, and the p-value of its being positive."""
         dosage = self.at(columns)
-        if not self.by_sample:
-            agreeing = np.sign(dosage[0]) * score[counted & (np.abs(score) >= CHANGED)] > 0
-            return np.nan, stats.binomtest(agreeing.sum(), len(agreeing), alternative="greater").pvalue if len(
-                agreeing
-            ) else 1
-        known = counted & np.isfinite(dosage)
-        if known.sum() < _FEWEST_SAMPLES:
-            return np.nan, np.nan
-        if not np.ptp(dosage[known]) or not np.ptp(score[known]):
-            return 0.0, 1.0
-        test = stats.spearmanr(score[known], dosage[known], alternative="greater")
-        return float(test.statistic), float(test.pvalue)
+        if self.by_sample:
+            return explanation.follows_samples(score[counted], dosage[counted])
+        return np.nan, explanation.follows_direction(score[counted], dosage[0])
 
 
 def _row_means(values: Array) -> Array:
     return np.ma.masked_invalid(values).mean(axis=1).filled(np.nan)
 
 
-def from_dna(results: _slots.Results, dna: Any) -> Evidence:
+def from_dna(results: _state.Results, dna: Any) -> Evidence:
     """Measured DNA."""
     values, _ = measured_dna(results.adata, dna, results.adata.var, results.adata.obs_names)
     return Evidence("measured DNA", lambda columns: _row_means(values[:, columns]))
 
 
-def from_scan(results: _slots.Results) -> Evidence:
+def from_scan(results: _state.Results) -> Evidence:
     """The regions that were called from the same expression."""
-    genes = _genome.nearest(results.adata.var, results["genes"])
+    genes = _genome.nearest(results.adata.var, results.genes)
     groups, rows = np.unique(group_rows(results), return_inverse=True)
     return Evidence(
         "regions called from the same expression (not independent)",
@@ -65,7 +51,7 @@ def from_scan(results: _slots.Results) -> Evidence:
     )
 
 
-def from_aberrations(results: _slots.Results, table: pd.DataFrame) -> Evidence:
+def from_aberrations(results: _state.Results, table: pd.DataFrame) -> Evidence:
     """Known gains and losses of chromosomes, arms or intervals: by sample, or for the kind of tumour."""
     adata, columns = results.adata, _genome.segment_columns(table)
     if "state" not in table or not ("arm" in table or "Chromosome" in columns):
@@ -93,10 +79,3 @@ def from_aberrations(results: _slots.Results, table: pd.DataFrame) -> Evidence:
     for sample, name, start, end, value in zip(samples, names, *limits, sign, strict=True):
         values[np.ix_(rows == sample, (place == name).to_numpy() & ~(centres < start) & ~(centres >= end))] = value
     return Evidence("known aberrations", lambda columns: _row_means(values[:, columns]), by_sample)
-
-
-def largest_array(genes: pd.DataFrame, genome: str) -> int:
-    """The most of some genes of one chromosome that lie close together, or belong to one family."""
-    centres, family = np.sort(_genome.midpoints(genes)), _genome.families(genes, genome)
-    together = np.searchsorted(centres, centres + _ARRAY, "right") - np.arange(len(centres))
-    return int(max(together.max(initial=0), np.bincount(family[family >= 0]).max(initial=0)))

@@ -5,18 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy.spatial.distance import cdist
 
-from .. import _genome, _slots
-from .._core.cells import clones
+from .. import _genome, _state
+from .._core.cells.clone_profiles import Clones
 from .._core.kernels import Array
-from .._core.layout import moving_sum
 from .._core.runs import Runs
 from .._logging import logger
-from ..get._groups import group_rows
-from ..get._tracks import group_states
-from ._call_aneuploid import call_aneuploid
-from ._earlier import ensure
+from .._state import group_rows
+from .._tracks import group_states
 
 
 def find_clones(adata: AnnData, *, key: str = "vcgh", copy: bool = False, **options: Any) -> AnnData | None:
@@ -35,7 +31,7 @@ def find_clones(adata: AnnData, *, key: str = "vcgh", copy: bool = False, **opti
     copy
         Return a changed copy and leave `adata` as it is.
     **options
-        Options of :func:`call_aneuploid`, such as `layer` and `rng`. It runs if it has not, or if any is given.
+        Options of :func:`call_aneuploid`, such as `layer` and `rng`. It runs if needed.
 
     Returns
     -------
@@ -55,65 +51,43 @@ def find_clones(adata: AnnData, *, key: str = "vcgh", copy: bool = False, **opti
     >>> adata.obs["vcgh_clone"].cat.categories[0]
     'clone 1'
     """
-    with _slots.editing(adata, key, copy) as results:
-        ensure(results, call_aneuploid, options)
-        if "log2" not in results:
-            raise ValueError("Clones need log2 ratios, but the scan ran on your own calls=.")
-        groups, layout = group_rows(results), _genome.layout_of(results["genes"])
-        # Where nothing shows which cells are normal, the groups still differ from each other.
-        relative = results.is_cells and results.settings("log_ratio")["anchor_used"] == "none"
-        members = results["callable"].to_numpy() if relative else (results["ploidy"] == "aneuploid").to_numpy()
-        sizes = np.bincount(groups[members], minlength=len(results["groups"]))
-        # A few stray cells do not make their group a clone.
-        found = np.flatnonzero(sizes > np.bincount(groups, minlength=len(sizes)) / 4)
-        clone_of = np.full(len(sizes), -1)
-        if len(found):
-            clone_of[found] = clones.merge(results["log2"][found], sizes[found], layout)
-        names = pd.Index([f"clone {i + 1}" for i in range(clone_of.max() + 1)], dtype=object)
-        weights = (clone_of[found] == np.arange(len(names))[:, None]) * sizes[found]
-        weights = weights / weights.sum(axis=1, keepdims=True)
-        log2 = (weights @ results["log2"][found]).take(layout.bin_of_gene, axis=1)
-        logger.info(f"Found {len(names) or 'no'} clones.")
-        results.store(
-            "find_clones",
-            {},
-            clone=pd.Categorical.from_codes(np.where(members, clone_of[groups], -1), names),
-            clones=_table(results, names, log2, np.round(weights @ group_states(results, found))),
-        )
-    return results.adata if copy else None
+    return _state.run(_state.FIND_CLONES, adata, options, key=key, copy=copy)
 
 
-def _smooth(gaps: Array, genes: pd.DataFrame) -> Array:
-    """So that a dip of a few genes does not cut a difference in two."""
-    edges = _genome.layout_of(genes).chromosome_edges
-    return moving_sum(gaps, edges, 31) / moving_sum(np.ones(len(genes)), edges, 31)
-
-
-def _table(results: _slots.Results, names: pd.Index, log2: Array, states: Array) -> pd.DataFrame:
-    genes, parts = results["genes"], []
-    edges = _genome.layout_of(genes).chromosome_edges
-    # What sets a clone apart is what it has and its closest relative lacks.
-    distances = cdist(log2, log2) + np.diag(np.full(len(log2), np.inf))
-    gaps = log2 - log2[distances.argmin(axis=1)] if len(log2) else log2
-    for kind, flags, values in (
-        ("region", states, log2),
-        ("difference", states * (states * _smooth(gaps, genes) > clones.STEP), gaps),
-    ):
-        running = np.cumsum(np.pad(values, ((0, 0), (1, 0))), axis=1)
-        for code, sign in enumerate((1, -1)):
-            runs = Runs.of_flags(flags == sign, edges)
-            if kind == "difference":
-                runs = runs.pick(runs.stop - runs.first >= clones.DIFFERENT * len(genes) / 2)
-            limits, n_genes = _genome.span(genes, runs.first, runs.stop), runs.stop - runs.first
-            part = {
-                "clone": pd.Categorical.from_codes(runs.row, names),
-                **limits,
-                "state": pd.Categorical.from_codes(np.full(len(n_genes), code), ["gain", "loss"]),
-                "log2_ratio": (running[runs.row, runs.stop] - running[runs.row, runs.first]) / n_genes,
-                "n_genes": n_genes,
-                "cytoband": _genome.band_labels(results.genome, *limits.values()),
-                "is_difference": np.full(len(n_genes), kind == "difference"),
-            }
-            parts.append(pd.DataFrame(part))
+@_state.computes(_state.FIND_CLONES)
+def _compute(results: _state.Run, _: _state.Settings) -> None:
+    results.ensure(_state.CALL_ANEUPLOID)
+    if not results.holds(_state.Results.log2):
+        raise ValueError("Clones need log2 ratios, but the scan ran on your own calls=.")
+    groups, layout = group_rows(results), _genome.layout_of(results.genes)
+    # Where nothing shows which cells are normal, the groups still differ from each other.
+    relative = results.is_cells and results.found(_state.LOG_RATIO).anchor == "none"
+    members = results.callable.to_numpy() if relative else (results.ploidy == "aneuploid").to_numpy()
+    found = Clones.among(groups, members, results.log2, lambda chosen: group_states(results, chosen), layout)
+    names = pd.Index([f"clone {i + 1}" for i in range(len(found.log2))], dtype=object)
+    logger.info(f"Found {len(names) or 'no'} clones.")
+    results.clone = pd.Categorical.from_codes(np.where(members, found.of_group[groups], -1), names)
+    parts = [
+        _table(results, names, *stretches(sign, layout), sign, is_difference)
+        for is_difference, stretches in ((False, found.regions), (True, found.differences))
+        for sign in (1, -1)
+    ]
     table = pd.concat(parts).sort_values(["clone", "Chromosome", "Start"], ignore_index=True)
-    return table.astype({"cytoband": "category"})
+    results.clones = table.astype({"cytoband": "category"})
+
+
+def _table(
+    results: _state.Results, names: pd.Index, runs: Runs, log2: Array, sign: int, is_difference: bool
+) -> pd.DataFrame:
+    limits = _genome.span(results.genes, runs.first, runs.stop)
+    return pd.DataFrame(
+        {
+            "clone": pd.Categorical.from_codes(runs.row, names),
+            **limits,
+            "state": pd.Categorical.from_codes(np.full(len(log2), int(sign < 0)), ["gain", "loss"]),
+            "log2_ratio": log2,
+            "n_genes": runs.lengths,
+            "cytoband": _genome.band_labels(results.genome, *limits.values()),
+            "is_difference": np.full(len(log2), is_difference),
+        }
+    )

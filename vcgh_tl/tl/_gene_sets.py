@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _slots
+from .. import _state
 from .._core.kernels import Array
 from .._logging import logger
 from .._options import as_list
@@ -32,7 +32,7 @@ def gene_sets_of(adata: AnnData, source: Any) -> dict[str, Array]:
     if not isinstance(source, Mapping):
         source = {"genes": source}
     columns = pd.concat(
-        [pd.Series(range(adata.n_vars), names) for names in (adata.var_names, _slots.gene_names(adata))]
+        [pd.Series(range(adata.n_vars), names) for names in (adata.var_names, _state.gene_names(adata))]
     )
     named = pd.DataFrame(
         [(str(label), str(gene)) for label, genes in source.items() for gene in as_list(genes)], columns=["set", "gene"]

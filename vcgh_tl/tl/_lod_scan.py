@@ -8,17 +8,17 @@ import pandas as pd
 from anndata import AnnData
 from anndata.utils import make_index_unique
 
-from .. import _rows, _slots
+from .. import _rows, _state
 from .._core.kernels import Array, in_threads, row_blocks
 from .._core.segment.lod import Counts
 from .._core.segment.scan import Scan, Windows
 from .._core.segment.segments import CELL_CUT_PENALTY, CUT_PENALTY, best_partition, copy_number_track
 from .._core.segment.significance import fit_coexpression, pvalues
 from .._logging import logger
-from .._options import STORED, Seed, Stored, as_list, check_choice, check_count, given, seed_of
+from .._options import STORED, USUAL_SEED, Seed, Stored, given
 from . import _scan_input
 from ._cell_tracks import cell_lods
-from ._ternarize import ensure_calls, has_values
+from ._ternarize import has_values
 
 _NULL_GROUPS = 48
 
@@ -43,13 +43,17 @@ def lod_scan(
     neutral_chromosomes: Sequence[str] | Stored | None = STORED,
     batch_key: str | Stored | None = STORED,
     layer: str | Stored | None = STORED,
-    rng: Seed = 0,
+    rng: Seed = USUAL_SEED,
     key: str = "vcgh",
     copy: bool = False,
 ) -> AnnData | None:
     """Score every locus of every row for DNA gain and loss.
 
-    Runs the earlier steps where their results are missing, or were made with other options than those passed here.
+    Runs the earlier steps where their results are missing, out of date, or made with other options. What describes the
+    data (references, groups, batches, layer, scale, mode and chromosomes) is kept from before, and so are the options
+    of a step that you ran yourself. `method`, `threshold`, `correct` and `floor`, if passed here, last until the next
+    call of this function.
+
     The scan of Geng et al. (2007) is `correct=False, floor=10, method="fold_change", window=6, background="genome"`.
 
     Parameters
@@ -66,13 +70,13 @@ def lod_scan(
     calls
         A layer of your own calls (-1, 0, +1 or NaN) to scan as they are. Log2 ratios are then unknown.
     method, threshold, groupby
-        See :func:`~vcgh_tl.tl.ternarize`. By default, what it last ran with, or else its defaults.
+        See :func:`~vcgh_tl.tl.ternarize`.
     reference_key, reference_cat, reference, batch_key, neutral_chromosomes
         What shows the neutral level. See :func:`~vcgh_tl.pp.log_ratio`.
     scale, mode, correct, floor, chromosomes, layer
-        See :func:`~vcgh_tl.pp.log_ratio`. By default, what it last ran with, or else its defaults.
+        See :func:`~vcgh_tl.pp.log_ratio`.
     rng
-        Seed for the null distribution, and for the earlier steps.
+        Seed for the null distribution and, if you pass one, for the earlier steps.
     key
         The name of this analysis in every slot.
     copy
@@ -101,13 +105,13 @@ def lod_scan(
     >>> vc.get.lod(adata, kind="gain").shape == adata.shape
     True
     """
-    if window != "adaptive":
-        check_count("window, unless it is 'adaptive',", window)
-    check_choice("background", background, ["auto", "genome", "reference"])
-    seed = seed_of(rng)
-    seeded: dict[str, Any] = {"rng": seed} if seed else {}
-    call_options = given(method=method, threshold=threshold, groupby=groupby) | seeded
-    ratio_options = seeded | given(
+    options = given(
+        window=window,
+        background=background,
+        calls=calls,
+        method=method,
+        threshold=threshold,
+        groupby=groupby,
         scale=scale,
         mode=mode,
         reference_key=reference_key,
@@ -119,44 +123,37 @@ def lod_scan(
         neutral_chromosomes=neutral_chromosomes,
         batch_key=batch_key,
         layer=layer,
+        rng=rng,
     )
-    with _slots.editing(adata, key, copy) as results:
-        own: dict[str, Any] = {}
-        if calls is None:
-            ensure_calls(results, call_options, ratio_options)
-            source = _scan_input.from_stored_calls(results)
-        else:
-            grouping = call_options.pop("groupby", None)
-            source = _scan_input.from_own_calls(results, calls, grouping, ratio_options | call_options)
-            # No earlier step holds these, and a later one may have to repeat the scan.
-            own = ratio_options | {"groupby": grouping}
-            if own.get("reference_cat") is not None:
-                own["reference_cat"] = as_list(own["reference_cat"])
-        width = None if window == "adaptive" else int(window)
-        used, rates = _background(source, background, width)
-        is_cells = calls is None and "X" in results
-        scan = Scan(source.genes, source.order.layout, width, rates, CELL_CUT_PENALTY if is_cells else CUT_PENALTY)
-        tables = _scan(source, scan, seed)
-        if is_cells:
-            tables["lod_gain"], tables["lod_loss"] = cell_lods(
-                results, tables["segments"], tables["genes"], width, used
-            )
-            tables["loci"] = results["cell_loci"]
-        elif len(source.groups.categories) < len(source.groups):
-            tables |= {name: tables[name][source.groups.codes] for name in ("lod_gain", "lod_loss")}
-        if calls is not None:
-            del tables["log2"]
-            tables["segments"]["log2_ratio"] = np.nan
-        settings: dict[str, Any] = {
-            "window": window,
-            "background": background,
-            "calls": calls,
-            "rng": seed,
-            "background_used": used,
-        }
-        settings["pooled_used"] = not source.groups.categories.equals(make_index_unique(results.adata.obs_names))
-        results.store("lod_scan", own | settings, **tables)
-    return results.adata if copy else None
+    return _state.run(_state.LOD_SCAN, adata, options, key=key, copy=copy)
+
+
+@_state.computes(_state.LOD_SCAN)
+def _compute(results: _state.Run, settings: _state.LodScan) -> _state.LodScanFound:
+    if settings.calls is None:
+        results.ensure(_state.TERNARIZE)
+        source = _scan_input.from_stored_calls(results)
+    else:
+        source = _scan_input.from_own_calls(results, settings, settings.calls)
+    width = None if settings.window == "adaptive" else settings.window
+    background, rates = _background(source, settings.background, width)
+    is_cells = settings.calls is None and results.holds(_state.Results.cell_ratio)
+    scan = Scan(source.genes, source.order.layout, width, rates, CELL_CUT_PENALTY if is_cells else CUT_PENALTY)
+    gain, loss, log2, groups, segments = _scan(source, scan, settings.rng)
+
+    genes = source.order.table.assign(bin=source.order.layout.bin_of_gene.astype(np.int64))
+    if is_cells:
+        gain, loss = cell_lods(results, segments, genes, width, background)
+    elif len(groups) < len(source.groups):
+        gain, loss = gain[source.groups.codes], loss[source.groups.codes]
+    results.lod_gain, results.lod_loss, results.group = gain, loss, source.groups
+    results.loci = results.cell_loci if is_cells else genes[["Chromosome", "Start", "End"]]
+    results.genes, results.groups = genes, groups
+    if settings.calls is None:
+        results.log2, results.segments = log2, segments
+    else:
+        results.segments = segments.assign(log2_ratio=np.nan)
+    return _state.LodScanFound(background, pooled=not groups.index.equals(make_index_unique(results.adata.obs_names)))
 
 
 def _background(source: _scan_input.ScanInput, background: str, width: int | None) -> tuple[str, str | Counts]:
@@ -173,7 +170,10 @@ def _background(source: _scan_input.ScanInput, background: str, width: int | Non
     return background, Counts.of(source.reference_calls()) if source.reference_calls else "genome"
 
 
-def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any]:
+def _scan(
+    source: _scan_input.ScanInput, scan: Scan, seed: int
+) -> tuple[Array, Array, Array, pd.DataFrame, pd.DataFrame]:
+    """The groups' gain and loss LODs and log2 ratios, their table, and that of their windows."""
     layout, names, codes = source.order.layout, source.groups.categories, source.groups.codes
     gain, loss = (np.empty((len(names), layout.n_genes), np.float32) for _ in range(2))
     log2, callable_ = np.empty((len(names), layout.n_bins), np.float32), np.empty(len(names), bool)
@@ -204,15 +204,6 @@ def _scan(source: _scan_input.ScanInput, scan: Scan, seed: int) -> dict[str, Any
         }
     )
     logger.info(f"Scanned {layout.n_genes:,} genes on {len(layout.chromosome_edges) - 1} chromosomes.")
-    loci = source.order.table[["Chromosome", "Start", "End"]]
     is_reference: Array = np.bincount(codes, source.is_reference, len(names)) > 0
-    return {
-        "lod_gain": gain,
-        "lod_loss": loss,
-        "group": source.groups,
-        "loci": loci,
-        "genes": source.order.table.assign(bin=layout.bin_of_gene.astype(np.int64)),
-        "groups": pd.DataFrame({"reference": is_reference, "callable": callable_}, index=names),
-        "log2": log2,
-        "segments": segments[callable_[windows.row]].reset_index(drop=True),
-    }
+    groups = pd.DataFrame({"reference": is_reference, "callable": callable_}, index=names)
+    return gain, loss, log2, groups, segments[callable_[windows.row]].reset_index(drop=True)

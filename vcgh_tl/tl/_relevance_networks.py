@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy import sparse
 
-from .. import _slots
+from .. import _state
 from .._core.networks import communities
-from .._options import Seed, check_between, seed_of
-from ._mutual_information import ensure_mutual_information
+from .._options import Seed
 
 
 def relevance_networks(
@@ -42,7 +40,7 @@ def relevance_networks(
     copy
         Return a changed copy and leave `adata` as it is.
     **options
-        Options of :func:`mutual_information`, such as `layer`. It runs if it has not, or if any is given.
+        Options of :func:`mutual_information`, such as `layer`. It runs if needed.
 
     Returns
     -------
@@ -64,34 +62,28 @@ def relevance_networks(
     >>> adata.var["vcgh_network"].cat.categories[0]
     '1'
     """
-    check_between("resolution", resolution, 0)
-    seed = seed_of(rng)
-    with _slots.editing(adata, key, copy) as results:
-        adata = results.adata
-        ensure_mutual_information(results, options if results.has("mutual_information") else {"rng": seed, **options})
-        by_name = np.argsort(adata.var_names.to_numpy(object), kind="stable")
-        graph, calls = sparse.csr_array(results["mi"])[by_name][:, by_name], np.asarray(results["mi_calls"])
-        found = communities.find_networks(graph, split=split, resolution=resolution, seed=seed)
+    return _state.run(
+        _state.RELEVANCE_NETWORKS,
+        adata,
+        {"split": bool(split), "resolution": resolution, "rng": rng, **options},
+        key=key,
+        copy=copy,
+    )
 
-        counted = results["mi_counted"].to_numpy()
-        codes, direction = np.full(adata.n_vars, -1), np.zeros(adata.n_vars, np.int8)
-        scores = np.zeros((adata.n_obs, len(found)), np.float32)
-        for number, members in enumerate(found):
-            genes = by_name[members]
-            codes[genes], direction[genes] = number, communities.directions(calls[:, genes][counted])
-            scores[:, number] = (calls[:, genes] * direction[genes]).mean(axis=1)
-        n_genes, labels = np.array([len(members) for members in found], int), codes[by_name]
-        owner = np.repeat(labels, np.diff(graph.indptr))
-        n_edges = np.bincount(owner[(owner == labels[graph.indices]) & (owner >= 0)], minlength=len(found)) // 2
-        names = pd.Index([str(number + 1) for number in range(len(found))], dtype=object)
-        results.store(
-            "relevance_networks",
-            {"split": bool(split), "resolution": resolution, "rng": seed},
-            network=pd.Categorical.from_codes(codes, names),
-            network_direction=direction,
-            network_score=scores,
-            networks=pd.DataFrame(
-                {"n_genes": n_genes, "n_edges": n_edges, "density": 2 * n_edges / (n_genes * (n_genes - 1))}, names
-            ),
-        )
-    return adata if copy else None
+
+@_state.computes(_state.RELEVANCE_NETWORKS)
+def _compute(results: _state.Run, settings: _state.RelevanceNetworks) -> None:
+    adata = results.adata
+    results.ensure(
+        _state.MUTUAL_INFORMATION, **({} if results.has(_state.MUTUAL_INFORMATION) else {"rng": settings.rng})
+    )
+    by_name = np.argsort(adata.var_names.to_numpy(object), kind="stable")
+    graph = results.mi[by_name][:, by_name]
+    found = communities.find_networks(graph, split=settings.split, resolution=settings.resolution, seed=settings.rng)
+    members = [by_name[genes] for genes in found]
+    codes, direction, scores = communities.patterns(members, results.mi_calls, results.mi_counted.to_numpy())
+    n_genes, n_edges, density = communities.sizes(graph, codes[by_name], len(found))
+    names = pd.Index([str(number + 1) for number in range(len(found))], dtype=object)
+    results.network, results.network_direction = pd.Categorical.from_codes(codes, names), direction
+    results.network_score = scores
+    results.networks = pd.DataFrame({"n_genes": n_genes, "n_edges": n_edges, "density": density}, names)

@@ -1,18 +1,17 @@
 """What a scan reads: the ratios and calls of each group of rows, gene by gene in genome order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import _blocks, _genome, _rows, _slots
+from .. import _genome, _rows, _state
 from .._core.kernels import Array
 from .._core.model.gene_model import GeneModel
 from .._core.segment import ternary
-from ..get._groups import group_rows
-from ..pp._log_ratio import scanned_columns, stored_options
+from .._expression import own_calls
+from .._state import group_rows
 from ._ternarize import gene_limit_rule, make_calls
 
 
@@ -37,24 +36,24 @@ class ScanInput:
         return ratios, calls
 
 
-def from_stored_calls(results: _slots.Results) -> ScanInput:
+def from_stored_calls(results: _state.Results) -> ScanInput:
     """The results of `log_ratio` and `ternarize`."""
-    adata, settings, is_reference = results.adata, results.settings("ternarize"), results["reference"].to_numpy()
-    if not (scanned := results["weight"].notna().to_numpy()).any():
+    adata, settings, is_reference = results.adata, results.settings(_state.TERNARIZE), results.reference.to_numpy()
+    if not (scanned := results.weight.notna().to_numpy()).any():
         raise ValueError("None of the genes that `pp.log_ratio` chose is left. Run it again.")
     order = _genome.GeneOrder.of(adata.var, scanned)
-    genes = GeneModel(*order.pool(np.stack([results[name].to_numpy() for name in ("noise", "response", "weight")])))
-    inflation = results.settings("log_ratio")["inflation_used"]
-    if "X" in results:
-        groups = pd.Categorical(results["pool"]).remove_unused_categories()
-        pooled = np.asarray(results["pool_ratio"]).T[pd.Index(results["pools"]).get_indexer(groups.categories)]
+    genes = GeneModel(*order.pool(np.stack([results.noise, results.response, results.weight])))
+    inflation = results.found(_state.LOG_RATIO).inflation
+    if results.holds(_state.Results.cell_ratio):
+        groups = pd.Categorical(results.pool).remove_unused_categories()
+        pooled = results.pool_ratio.T[pd.Index(results.pools).get_indexer(groups.categories)]
         calls = ternary.beyond(pooled, gene_limit_rule(results, settings)(pooled))
         return ScanInput(order, genes, groups, is_reference, pooled, calls, None, inflation)
-    groups = _rows.group_labels(adata, settings.get("groupby"), is_reference)
-    ratios, calls = np.asarray(results["ratio"]), np.asarray(results["ternary"])
+    groups = _rows.group_labels(adata, settings.groupby, is_reference)
+    ratios, calls = results.ratio, results.ternary
 
     def reference_calls() -> Array:
-        references = ratios[is_reference & results["callable"].to_numpy()]
+        references = ratios[is_reference & results.callable.to_numpy()]
         if (n := len(references)) < 2:
             return references[:0]
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -62,7 +61,7 @@ def from_stored_calls(results: _slots.Results) -> ScanInput:
             apart = references - (np.nansum(references, axis=0) - references) / (known - 1)
         apart[~np.isfinite(apart)] = np.nan
         # The tests leave each reference out by themselves.
-        compared = references if settings["method"] in ("t_test", "sam") else apart
+        compared = references if settings.method in ("t_test", "sam") else apart
         return order.pool(make_calls(results, settings, compared, np.arange(n), np.ones(n, bool)) + 0 * apart)
 
     return ScanInput(
@@ -77,19 +76,15 @@ def from_stored_calls(results: _slots.Results) -> ScanInput:
     )
 
 
-def from_own_calls(results: _slots.Results, layer: str, groupby: str | None, options: Mapping[str, Any]) -> ScanInput:
+def from_own_calls(results: _state.Run, settings: _state.LodScan, layer: str) -> ScanInput:
     """The user's calls. With no ratios to go by, they stand in for them."""
-    if unused := sorted(set(options) - {"reference_key", "reference_cat", "chromosomes", "rng"}):
-        raise ValueError(
-            f"calls= are used as given, so {', '.join(unused)} would have no effect. Leave that out, "
-            "or scan the expression with calls=None."
-        )
-    adata, options = results.adata, stored_options(results, options)
-    _rows.check_groupby(results, groupby)
-    calls = own_calls(results, layer)
-    is_reference = _rows.reference_mask(adata, options.get("reference_key"), options.get("reference_cat"))
-    chosen = scanned_columns(adata, options.get("chromosomes", "autosomes"))
-    order, groups = _genome.GeneOrder.of(adata.var, chosen), _rows.group_labels(adata, groupby, is_reference)
+    adata = results.adata
+    results.check_groupby(settings.groupby)
+    calls = own_calls(adata, layer)
+    is_reference = _rows.reference_mask(adata, settings.reference_key, settings.reference_cat)
+    results.ensure_positions()
+    order = _genome.GeneOrder.of(adata.var, _genome.on_chromosomes(adata.var, settings.chromosomes))
+    groups = _rows.group_labels(adata, settings.groupby, is_reference)
     pooled = np.sign(_rows.by_group(calls, groups))
     variance = max(np.count_nonzero(np.abs(pooled) == 1) / max(np.isfinite(pooled).sum(), 1), 0.16)
     ones = np.ones(len(order.table), np.float32)
@@ -97,38 +92,28 @@ def from_own_calls(results: _slots.Results, layer: str, groupby: str | None, opt
     return ScanInput(order, genes, groups, is_reference, pooled, pooled, lambda: order.pool(calls[is_reference]))
 
 
-def own_calls(results: _slots.Results, layer: str) -> Array:
-    """A layer of -1, 0, +1 and NaN."""
-    matrix = _blocks.matrix_of(results.adata, layer)
-    _blocks.check_size(matrix.shape, "A layer of calls", "Pool the rows first.")
-    calls = _blocks.as_dense(_blocks.take_rows(matrix, np.arange(matrix.shape[0])))
-    if (wrong := (np.abs(calls) != 1) & (calls != 0) & ~np.isnan(calls)).any():
-        raise ValueError(f"Layer {layer!r} must hold only -1, 0, +1 and NaN, but has {calls[wrong][0]:g}.")
-    return calls
-
-
-def _scanned(results: _slots.Results) -> tuple[ScanInput, Array]:
+def _scanned(results: _state.Results) -> tuple[ScanInput, Array]:
     """The scan's input as the object now holds it, and where the stored genes are in it (-1 if they are gone)."""
-    if "log2" not in results:
-        results.settings("lod_scan")
+    if not results.holds(_state.Results.log2):
+        results.require(_state.LOD_SCAN)
         raise ValueError("This needs log2 ratios, but the scan ran on your own calls=. Run `tl.lod_scan` without them.")
-    source, stored = from_stored_calls(results), results["genes"]
+    source, stored = from_stored_calls(results), results.genes
     places = _genome.nearest(stored, source.order.table)
     same = (source.order.table[["Start", "End"]].to_numpy()[places] == stored[["Start", "End"]].to_numpy()).all(axis=1)
     return source, np.where(same, places, -1)
 
 
-def scanned_ratios(results: _slots.Results, groups: Array) -> Array:
+def scanned_ratios(results: _state.Results, groups: Array) -> Array:
     """The ratios of stored `groups` x the stored genes. NaN for genes that the object has lost since."""
     source, places = _scanned(results)
-    own = np.zeros(len(results["groups"]), int)
+    own = np.zeros(len(results.groups), int)
     own[group_rows(results)] = source.groups.codes
     ratios = source.order.pool(source.ratios[own[groups]]).take(places, axis=1)
     ratios[:, places < 0] = np.nan
     return ratios
 
 
-def scanned_model(results: _slots.Results) -> GeneModel:
+def scanned_model(results: _state.Results) -> GeneModel:
     """The model of the stored genes."""
     source, places = _scanned(results)
     return GeneModel(source.genes.noise[places], source.genes.response[places], source.genes.weight[places])

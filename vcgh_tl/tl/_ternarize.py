@@ -1,21 +1,18 @@
 """Ternary calls."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _blocks, _genome, _rows, _slots
+from .. import _blocks, _genome, _rows, _state
 from .._core.cells.cell_model import locus_precision
 from .._core.kernels import Array, in_threads, row_blocks
 from .._core.segment import ternary
-from .._logging import logger
-from .._options import Seed, check_between, check_choice, differs, seed_of
-from ..pp._log_ratio import ensure_log_ratio
+from .._options import STORED, Seed, Stored, given
 
-THRESHOLDS = {"noise": 1.0, "fold_change": 2.0, "t_test": 0.05, "sam": 0.05, "ratio_interval": 0.99}
 _NOISE_CELLS = 2000
 _TESTS = ("t_test", "sam")
 
@@ -25,7 +22,7 @@ def ternarize(
     *,
     method: str = "noise",
     threshold: float | None = None,
-    groupby: str | None = None,
+    groupby: str | Stored | None = STORED,
     rng: Seed = 0,
     key: str = "vcgh",
     copy: bool = False,
@@ -54,7 +51,7 @@ def ternarize(
         See `method`.
     groupby
         A column of `obs` whose groups, such as replicates, are pooled. Members share their group's calls. By default
-        cells keep the groups of :func:`~vcgh_tl.pp.log_ratio`.
+        cells keep the `groupby` of :func:`~vcgh_tl.pp.log_ratio`.
     rng
         Seed for SAM's permutations.
     key
@@ -62,7 +59,7 @@ def ternarize(
     copy
         Return a changed copy and leave `adata` as it is.
     **options
-        Options of :func:`~vcgh_tl.pp.log_ratio`, such as `layer`. It runs if it has not, or if they differ.
+        Options of :func:`~vcgh_tl.pp.log_ratio`, such as `layer`. It runs if needed.
 
     Returns
     -------
@@ -82,42 +79,31 @@ def ternarize(
     >>> adata.layers["vcgh_ternary"].dtype
     dtype('int8')
     """
-    check_choice("method", method, THRESHOLDS)
-    threshold = THRESHOLDS[method] if threshold is None else threshold
-    check_between("threshold", threshold, 1 if method == "fold_change" else 0, 1 if THRESHOLDS[method] < 1 else np.inf)
-    settings = {"method": method, "threshold": threshold, "groupby": groupby, "rng": seed_of(rng)}
-    with _slots.editing(adata, key, copy) as results:
-        adata = results.adata
-        settings["groupby"] = groupby = _pooled_by(results) if groupby is None else groupby
-        _ensure_ratios(results, options, groupby)
-        if "X" in results:
-            stored = {"cell_ternary": _cell_calls(results, settings)}
-        else:
-            ratios, is_reference = np.asarray(results["ratio"]), results["reference"].to_numpy()
-            groups = _rows.group_labels(adata, groupby, is_reference).codes
-            stored = {"ternary": make_calls(results, settings, ratios, groups, is_reference)}
-        results.store("ternarize", settings | {"groups_used": _rows.grouping(adata, groupby)}, **stored)
-    return adata if copy else None
+    named = {"method": method, "threshold": threshold, "rng": rng, **given(groupby=groupby), **options}
+    return _state.run(_state.TERNARIZE, adata, named, key=key, copy=copy)
 
 
-def _ensure_ratios(results: _slots.Results, options: Mapping[str, Any], groupby: str | None) -> None:
-    """Cells are pooled where their counts are read, so for them another `groupby` means other ratios."""
-    _rows.check_groupby(results, groupby)
-    is_bulk = "ratio" in results
-    ensure_log_ratio(results, options if is_bulk else {**options, "groupby": groupby})
-    if is_bulk and "X" in results:
-        ensure_log_ratio(results, {"groupby": groupby})
+@_state.computes(_state.TERNARIZE)
+def _compute(results: _state.Run, settings: _state.Ternarize) -> None:
+    results.check_groupby(settings.groupby)
+    results.ensure(_state.LOG_RATIO)
+    if results.holds(_state.Results.cell_ratio):
+        results.cell_ternary = _cell_calls(results, settings)
+    else:
+        is_reference = results.reference.to_numpy()
+        groups = _rows.group_labels(results.adata, settings.groupby, is_reference).codes
+        results.ternary = make_calls(results, settings, results.ratio, groups, is_reference)
 
 
-def _cell_calls(results: _slots.Results, settings: Mapping[str, Any]) -> Array:
-    if settings["method"] in _TESTS:
+def _cell_calls(results: _state.Results, settings: _state.Ternarize) -> Array:
+    if settings.method in _TESTS:
         raise ValueError(
-            f"method={settings['method']!r} compares samples of tissue. For cells use 'noise' or 'fold_change'."
+            f"method={settings.method!r} compares samples of tissue. For cells use 'noise' or 'fold_change'."
         )
-    values, callable_ = np.asarray(results["X"]), results["callable"].to_numpy()
-    sample = _rows.hash_order(results.adata.obs_names, settings["rng"])
+    values, callable_ = results.cell_ratio, results.callable.to_numpy()
+    sample = _rows.hash_order(results.adata.obs_names, settings.rng)
     sample = sample[callable_[sample]][:_NOISE_CELLS]
-    noise = locus_precision(values[sample], pd.Categorical(results["pool"]).codes[sample]) ** -0.5
+    noise = locus_precision(values[sample], pd.Categorical(results.pool).codes[sample]) ** -0.5
     calls, limits = np.empty(values.shape, np.int8), _limit_rule(settings, noise, np.arange(len(noise)))
 
     def call(cells: slice) -> None:
@@ -128,12 +114,12 @@ def _cell_calls(results: _slots.Results, settings: Mapping[str, Any]) -> Array:
 
 
 def make_calls(
-    results: _slots.Results, settings: Mapping[str, Any], ratios: Array, groups: Array, is_reference: Array
+    results: _state.Results, settings: _state.Ternarize, ratios: Array, groups: Array, is_reference: Array
 ) -> Array:
     """The calls of each row of `ratios`. `groups` numbers the groups from 0, in order of first appearance."""
     n_groups = int(groups.max()) + 1
     calls = np.empty((n_groups, ratios.shape[1]), np.int8)
-    if settings["method"] in _TESTS:
+    if settings.method in _TESTS:
         _test_groups(settings, ratios, groups, is_reference & has_values(ratios), calls)
     else:
         pooled = ratios if n_groups == len(ratios) else _rows.group_means(ratios, groups, n_groups)
@@ -151,23 +137,23 @@ def has_values(ratios: Array) -> Array:
     return ~np.isnan(np.fmax.reduce(ratios, axis=1))
 
 
-def gene_limit_rule(results: _slots.Results, settings: Mapping[str, Any]) -> Callable[[Array], Any]:
+def gene_limit_rule(results: _state.Results, settings: _state.Ternarize) -> Callable[[Array], Any]:
     """`_limit_rule` for the columns of `var`."""
     neighbours = np.zeros(0, int)
-    if settings["method"] == "noise":
-        order = _genome.GeneOrder.of(results.adata.var, results["weight"].notna().to_numpy())
+    if settings.method == "noise":
+        order = _genome.GeneOrder.of(results.adata.var, results.weight.notna().to_numpy())
         neighbours = order.columns[order.edges[:-1]]
     if len(neighbours) > 8000:  # pairs from all over the genome are enough
         neighbours = neighbours[: len(neighbours) // 8 * 8].reshape(-1, 8)[:, :2].ravel()
-    return _limit_rule(settings, results["noise"].to_numpy(np.float32), neighbours)
+    return _limit_rule(settings, results.noise.to_numpy(np.float32), neighbours)
 
 
-def _limit_rule(settings: Mapping[str, Any], noise: Array, neighbours: Array) -> Callable[[Array], Any]:
+def _limit_rule(settings: _state.Ternarize, noise: Array, neighbours: Array) -> Callable[[Array], Any]:
     """A function from rows of ratios to the size that each must reach to be called."""
-    threshold = settings["threshold"]
-    if settings["method"] == "fold_change":
+    threshold = settings.threshold
+    if settings.method == "fold_change":
         return lambda _: np.float32(np.log2(threshold) - 1e-6)  # so that rounding cannot undo an exact two-fold
-    if settings["method"] == "ratio_interval":
+    if settings.method == "ratio_interval":
         return lambda ratios: ternary.ratio_interval_limits(ratios, threshold)
 
     def limits(ratios: Array) -> Array:
@@ -177,8 +163,8 @@ def _limit_rule(settings: Mapping[str, Any], noise: Array, neighbours: Array) ->
     return limits
 
 
-def _test_groups(settings: Mapping[str, Any], ratios: Array, groups: Array, is_reference: Array, calls: Array) -> None:
-    method, threshold = settings["method"], settings["threshold"]
+def _test_groups(settings: _state.Ternarize, ratios: Array, groups: Array, is_reference: Array, calls: Array) -> None:
+    method, threshold = settings.method, settings.threshold
     tested = np.bincount(groups[~is_reference])
     if not is_reference.any() or is_reference.sum() + tested[tested > 0].min(initial=2) < 3:
         raise ValueError(
@@ -197,27 +183,6 @@ def _test_groups(settings: Mapping[str, Any], ratios: Array, groups: Array, is_r
         elif method == "t_test":
             calls[group] = ternary.t_test(members, references, threshold)
         else:
-            calls[group] = ternary.sam(members, references, threshold, np.random.default_rng(settings["rng"]))
+            calls[group] = ternary.sam(members, references, threshold, np.random.default_rng(settings.rng))
 
     in_threads(call, range(len(calls)))
-
-
-def _pooled_by(results: _slots.Results) -> str | None:
-    return results.settings("log_ratio").get("groupby") if "X" in results else None
-
-
-def ensure_calls(results: _slots.Results, options: Mapping[str, Any], ratio_options: Mapping[str, Any]) -> None:
-    """Run `log_ratio` and `ternarize`, unless their stored results are the ones that the options ask for."""
-    stored = results.settings("ternarize") if results.has("ternarize") else {}
-    grouping = stored.pop("groups_used", None)
-    options = {"groupby": stored.get("groupby", _pooled_by(results)), **options}
-    if options.get("method", stored.get("method")) != stored.get("method"):
-        stored.pop("threshold", None)
-    _ensure_ratios(results, ratio_options, options["groupby"])
-    if (
-        not results.has("ternarize")
-        or differs(options, stored)
-        or grouping != _rows.grouping(results.adata, stored.get("groupby"))
-    ):
-        logger.info("Running tl.ternarize.")
-        ternarize(results.adata, key=results.key, **stored | dict(options))

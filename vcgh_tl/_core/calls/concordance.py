@@ -4,10 +4,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..kernels import Array, histograms, nan_median
+from ..layout import labels_of
+from ..runs import Runs
 
 _LEAST_SPREAD = 0.05  # log2; a flat genome matches nothing
 _GOOD_MATCH = 0.5
 _MARGIN = 0.2
+_MATCHED_GENES = 2000  # at most, in the search for swaps
 
 
 def centred(dna: Array) -> Array:
@@ -25,6 +28,8 @@ def best_matches(estimates: Array, dna: Array) -> tuple[Array, Array, Array]:
 
     A swap is a good match to another row's DNA that no estimate betters, and far better than either row's own.
     """
+    step = -(-int(np.isfinite(dna).sum(axis=1).min()) // _MATCHED_GENES)
+    estimates, dna = estimates[:, ::step], dna[:, ::step]
     first, second = (np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True)) for values in (estimates, dna))
     known = np.isfinite(dna).astype(np.float32)
     varies = (first.std(axis=1)[:, None] > _LEAST_SPREAD / 2) & (
@@ -35,3 +40,20 @@ def best_matches(estimates: Array, dna: Array) -> tuple[Array, Array, Array]:
     top, own = r[rows, best], r[rows, rows]
     swap = (top > _GOOD_MATCH) & (top > np.maximum(own, own[best]) + _MARGIN) & (r.argmax(axis=0)[best] == rows)
     return np.where(top > 0, best, -1), top, swap
+
+
+def bridged(altered: Array, known: Array, chromosome_edges: Array) -> Array:
+    """`altered`, with the unknown genes between two altered ones of a chromosome, so that a gap splits no event."""
+    index = np.arange(altered.shape[1], dtype=np.int32)
+    before = np.maximum.accumulate(np.where(known, index, 0), axis=1)
+    after = np.minimum.accumulate(np.where(known, index, index[-1])[:, ::-1], axis=1)[:, ::-1]
+    chromosome = labels_of(chromosome_edges)
+    flanked = np.take_along_axis(altered, before, 1) & np.take_along_axis(altered, after, 1)
+    return flanked & (chromosome[before] == chromosome[after])
+
+
+def shared_runs(flags: Array, other: Array, known: Array, chromosome_edges: Array) -> tuple[Runs, Array, Array]:
+    """One source's runs, with how many of their genes have DNA, and how many of those the other source flags too."""
+    runs = Runs.of_flags(flags, chromosome_edges)
+    n_known, n_shared = (runs.sums(counted.view(np.int8)).astype(np.int32) for counted in (known, known & other))
+    return runs.pick(n_known > 0), n_known[n_known > 0], n_shared[n_known > 0]

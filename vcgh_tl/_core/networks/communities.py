@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..kernels import Array
 
+CHANGED = 0.5  # the mean call at which a network counts as up or down
 _COHERENT = 0.5  # density
 _SMALL = 50  # genes
 _LARGEST_SHARE = 0.2
@@ -95,3 +96,25 @@ def directions(calls: Array, anchors: Array | slice = slice(None)) -> Array:
     for _ in range(10):  # power iteration, towards the first principal component
         loading = centred.T @ (centred @ (loading / (np.abs(loading).max() + 1e-12)))
     return np.where(loading * np.sign(loading[anchors].sum() or 1) < 0, -1, 1).astype(np.int8)
+
+
+def scores(calls: Array, direction: Array) -> Array:
+    """For samples x genes: each sample's mean call, with each gene in its direction."""
+    return (calls * direction).mean(axis=1)
+
+
+def patterns(networks: list[Array], calls: Array, counted: Array) -> tuple[Array, Array, Array]:
+    """Each gene's network (-1 for none) and its direction among the `counted` samples, and samples x `scores`."""
+    labels, direction = np.full(calls.shape[1], -1), np.zeros(calls.shape[1], np.int8)
+    means = np.zeros((len(calls), len(networks)), np.float32)
+    for number, genes in enumerate(networks):
+        labels[genes], direction[genes] = number, directions(calls[:, genes][counted])
+        means[:, number] = scores(calls[:, genes], direction[genes])
+    return labels, direction, means
+
+
+def sizes(graph: sparse.csr_array, labels: Array, n_networks: int) -> tuple[Array, Array, Array]:
+    """The genes, edges and density of each network."""
+    n_genes, owner = np.bincount(labels[labels >= 0], minlength=n_networks), np.repeat(labels, np.diff(graph.indptr))
+    n_edges = np.bincount(owner[(owner == labels[graph.indices]) & (owner >= 0)], minlength=n_networks) // 2
+    return n_genes, n_edges, 2 * n_edges / (n_genes * (n_genes - 1))

@@ -62,3 +62,8 @@ class Null:
         if self.with_replacement:
             return rng.multinomial(n, self.sizes / self.sizes.sum(), n_draws)
         return rng.multivariate_hypergeometric(self.sizes, n, n_draws)
+
+
+def enough_draws(n_sets: int, alpha: float) -> int:
+    """The draws that resolve a p-value small enough to survive correction."""
+    return max(20_000, round(20 * n_sets / alpha))

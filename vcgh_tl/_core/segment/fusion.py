@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels import Array, nan_median
+from ..calls.concordance import centred
+from ..kernels import Array, in_threads, nan_median, row_blocks
 from ..layout import Layout
 from ..model.gene_model import GeneModel
 from ..model.neutral import row_offsets
@@ -17,6 +18,8 @@ _ALTERED = 0.15  # log2
 _LEAST_DNA_NOISE = 0.05  # log2, per gene
 _RESPONSE_SPREAD = 0.25  # between genes
 _PRIOR_PAIRS = 4
+_COVERED_GENES = 50  # a bin with no DNA among so many genes around it teaches nothing
+_ESCAPES = 0.5  # of the typical gene's slope
 _BASELINE_REACH = 30  # genes
 _SLOPE_PRIOR = 0.01  # the squared log2 ratio at which a sample's own slope counts half
 
@@ -28,6 +31,34 @@ class Calibration:
     genes: GeneModel
     baseline: Array
     dosage: Line
+
+
+def fuse(ratios: Array, paired: Array, dna: Array, genes: GeneModel, layout: Layout) -> tuple[Array, Line]:
+    """The result of `combine` for rows x genes, and each gene's slope on the `dna` of the `paired` rows."""
+    means, precisions = np.zeros((2, len(ratios), layout.n_bins), np.float32)
+    means[paired], precisions[paired] = dna_evidence(dna, layout)
+    measured = np.empty((len(paired), layout.n_bins), np.float32)
+
+    def smooth(block: slice) -> None:
+        measured[block] = track_of(means[paired[block]], precisions[paired[block]], layout)
+
+    in_threads(smooth, row_blocks(len(paired)))
+    offsets = (measured - centred(measured))[:, :1]
+    covered = layout.smooth((precisions[paired] > 0).astype(np.float32), np.ones_like(measured), _COVERED_GENES) > 0
+    calibration = calibrate(ratios[paired], np.where(covered, measured - offsets, np.nan), genes, layout)
+    posterior = np.empty((3, len(ratios), layout.n_bins), np.float32)
+
+    def combine_block(block: slice) -> None:
+        posterior[:, block] = combine(ratios[block], (means[block], precisions[block]), calibration, layout)
+
+    in_threads(combine_block, row_blocks(len(ratios)))
+    return posterior, calibration.dosage
+
+
+def dosage_pvalues(line: Line) -> tuple[Array, Array]:
+    """For each gene: that it follows its DNA, and that it does so much less than the typical gene."""
+    typical = np.median(slopes) if len(slopes := line.slope[np.isfinite(line.slope)]) else np.nan
+    return line.pvalues(above=0), line.pvalues(below=_ESCAPES * typical)
 
 
 def dna_evidence(dna: Array, layout: Layout) -> tuple[Array, Array]:

@@ -3,39 +3,41 @@
 import numpy as np
 import pandas as pd
 
-from .. import _rows, _slots
+from .. import _rows
 from .._core.kernels import Array
+from ._analysis import Analysis
+from ._steps import LOD_SCAN, TERNARIZE
 
 
-def group_rows(results: _slots.Results) -> Array:
+def group_rows(results: Analysis) -> Array:
     """For each row of the object, its row in the stored table of groups."""
-    labels = pd.Categorical(results["group"])
-    rows = np.r_[results["groups"].index.get_indexer(labels.categories), -1][labels.codes]
+    labels = pd.Categorical(results.group)
+    rows = np.r_[results.groups.index.get_indexer(labels.categories), -1][labels.codes]
     if (rows < 0).any():
         raise ValueError(f"{np.sum(rows < 0):,} rows were not in the scan. Run `pp.log_ratio` and `tl.lod_scan` again.")
     return rows
 
 
-def group_names(results: _slots.Results) -> pd.Index:
+def group_names(results: Analysis) -> pd.Index:
     """The name of each stored group. A group that was one row goes by that row's present name."""
-    names, rows = results["groups"].index.to_numpy(object, copy=True), group_rows(results)
-    if not results.settings("lod_scan")["pooled_used"]:
+    names, rows = results.groups.index.to_numpy(object, copy=True), group_rows(results)
+    if not results.found(LOD_SCAN).pooled:
         names[rows] = results.adata.obs_names
     return pd.Index(names)
 
 
-def cohort_groups(results: _slots.Results) -> Array:
+def cohort_groups(results: Analysis) -> Array:
     """The groups that cohort statistics count: in the object, callable, and not references. In order of their names."""
-    groups = results["groups"]
+    groups = results.groups
     present = np.unique(group_rows(results))
     counted = groups["callable"] & ~groups["reference"]
-    if results.is_cells and "groupby" not in results.settings("ternarize"):
-        counted &= groups.index.isin(results["regions"]["group"])  # the flat group is the normal cells, not a clone
+    if results.is_cells and results.settings(TERNARIZE).groupby is None:
+        counted &= groups.index.isin(results.regions["group"])  # the flat group is the normal cells, not a clone
     present = present[counted.to_numpy()[present]]
     return present[np.argsort(groups.index.to_numpy(object)[present])]
 
 
-def group_values_of(results: _slots.Results, column: str, option: str, groups: Array) -> pd.Categorical:
+def group_values_of(results: Analysis, column: str, option: str, groups: Array) -> pd.Categorical:
     """The value that a column of `obs` has in each of `groups`."""
     labels = _rows.as_labels(_rows.obs_column(results.adata, option, column))
     known = labels.codes >= 0
@@ -44,14 +46,3 @@ def group_values_of(results: _slots.Results, column: str, option: str, groups: A
     if (codes["min"] != codes["max"]).any():
         raise ValueError(f"obs[{column!r}] differs within pooled rows. Scan with a groupby= that keeps it apart.")
     return pd.Categorical.from_codes(codes["min"], labels.categories).remove_unused_categories()
-
-
-def cohort_print(results: _slots.Results) -> str:
-    """A digest of the groups that count."""
-    return _rows.fingerprint(results["groups"].index[cohort_groups(results)])
-
-
-def check_cohort(results: _slots.Results, step: str) -> None:
-    """Refuse a result that was made from other groups than the object now holds."""
-    results.settings(step)
-    _rows.check_rows(results, step, results["groups"].index[cohort_groups(results)])

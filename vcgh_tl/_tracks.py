@@ -1,0 +1,71 @@
+"""From stored results, which are by group and by bin, to values by row and by gene."""
+
+import numpy as np
+import pandas as pd
+
+from . import _blocks, _genome, _state
+from ._core.kernels import Array
+from ._core.runs import Runs
+from ._options import Names, check_choice, positions_of
+
+
+def group_values(results: _state.Results, kind: str, groups: Array, genes: Array) -> Array:
+    """Log2 ratios or states for rows of the stored tables of groups and of genes. A gene of -1 gives NaN."""
+    if kind == "state":
+        distinct, rows = np.unique(groups, return_inverse=True)
+        values = gather(group_states(results, distinct), rows, genes)
+        values[~results.groups["callable"].to_numpy()[groups]] = np.nan
+        return values
+    if not results.holds(_state.Results.log2):
+        results.require(_state.LOD_SCAN)
+        raise ValueError("The scan ran on your own calls=, which hold no log2 ratios. Only the states are known.")
+    return by_gene(results, results.log2, groups, genes)
+
+
+def by_gene(results: _state.Results, by_bin: Array, groups: Array, genes: Array) -> Array:
+    """From a stored matrix of groups x bins to some groups and genes."""
+    return gather(by_bin, groups, np.r_[results.genes["bin"].to_numpy(), -1][genes])
+
+
+def group_states(results: _state.Results, groups: Array) -> Array:
+    """Distinct `groups` x scanned genes: -1, 0 or +1."""
+    regions = results.regions
+    row = results.groups.index[groups].get_indexer(regions["group"])
+    regions, row = regions[row >= 0], row[row >= 0]
+    steps = np.zeros((len(groups), len(results.genes) + 1), np.int8)
+    sign = np.where(regions["state"] == "gain", 1, -1).astype(np.int8)
+    steps[row, regions["first"]] = sign
+    steps[row, regions["stop"]] -= sign
+    return np.cumsum(steps[:, :-1], axis=1, dtype=np.int8)
+
+
+def region_runs(results: _state.Results, groups: Array) -> tuple[Runs, Array]:
+    """The regions of distinct `groups`, whose places there are the runs' rows, and their log2 ratios."""
+    regions = results.regions
+    row = results.groups.index[groups].get_indexer(regions["group"])
+    runs = Runs(row, regions["first"].to_numpy(), regions["stop"].to_numpy())
+    return runs.pick(row >= 0), regions["log2_ratio"].to_numpy()[row >= 0]
+
+
+def selection(results: _state.Results, samples: Names, genes: Names, by: str) -> tuple[Array, pd.DataFrame]:
+    """The rows that are asked for, and the positions of the columns."""
+    check_choice("by", by, ["gene", "locus"])
+    adata, loci = results.adata, results.loci
+    if missing := sorted({"Chromosome", "Start", "End"} - set(adata.var)):
+        raise KeyError(f"`var` has lost {missing}. Run `pp.annotate_genes`, and then the scan, again.")
+    rows = positions_of(adata.obs_names, samples, "samples")
+    places = adata.var[["Chromosome", "Start", "End"]].iloc[positions_of(adata.var_names, genes, "genes")]
+    if by == "locus":
+        places = loci if genes is None else loci.iloc[np.setdiff1d(_genome.nearest(places, loci), -1)]
+    _blocks.check_size((len(rows), len(places)), "The result", "Ask for less with samples=, genes= or by='locus'.")
+    return rows, places
+
+
+def gather(values: Array, rows: Array, columns: Array) -> Array:
+    """Some rows and columns, as float32. A column of -1 gives NaN."""
+    if len(rows) < len(values):
+        gathered = values[rows].take(columns, axis=1).astype(np.float32, copy=False)
+    else:
+        gathered = values.take(columns, axis=1).astype(np.float32, copy=False)[rows]
+    gathered[:, columns < 0] = np.nan
+    return gathered
