@@ -38,6 +38,7 @@ def test_eight_real_tumours_and_one_normal(real):
 
 def test_regions_have_the_planted_limits_and_sizes(called):
     pairs = called.uns["events"].merge(vc.get.regions(called), on=["sample", "Chromosome", "state"])
+    pairs["n_genes_x"] *= vc.get.genes(called)["scanned"].mean()
     assert len(pairs) >= 0.95 * len(called.uns["events"])
     assert np.median(np.abs(pairs["n_genes_x"] - pairs["n_genes_y"])) <= 6
     assert np.median(pairs["log2_ratio_y"] / pairs["log2_ratio_x"]) == pytest.approx(1, abs=0.1)

@@ -43,7 +43,7 @@ def test_real_oligodendrogliomas_lose_1p_and_19q(reference):
     assert 3 <= adata.obs["vcgh_clone"].nunique() <= 6
 
 
-@pytest.mark.parametrize("reference", [NORMALS, {}], ids=["reference", "markers"])
+@pytest.mark.parametrize("reference", [NORMALS, {}], ids=["reference", "atlas"])
 @pytest.mark.parametrize("n_tumours", [40, 760])
 def test_few_or_many_tumour_cells(n_tumours, reference):
     assert accuracy(vc.tl.call_aneuploid(cells(n_tumours, 800 - n_tumours), **reference, copy=True)) > 0.95
@@ -58,18 +58,16 @@ def test_healthy_cells_have_no_clone(caplog):
     assert vc.get.clones(adata).empty
 
 
-def test_with_nothing_normal_to_go_by_cells_are_undecided():
+def test_tumour_cells_alone_are_aneuploid():
     adata = vc.tl.find_clones(cells(300, 0, clones=[1, 1], copies=[1]), copy=True)
-    assert set(adata.obs["vcgh_ploidy"]) == {"undecided"}
+    assert set(adata.obs["vcgh_ploidy"]) == {"aneuploid"}
     assert adata.obs["vcgh_clone"].nunique() == 2
 
 
-def test_a_tumour_with_fibroblast_markers_is_not_taken_for_normal(tumour):
-    values = tumour.X.toarray()
-    values[
-        np.ix_(tumour.obs["tissue"] == "tumour", tumour.var_names.isin(vc._genome.LINEAGES["fibroblast"].split()))
-    ] = 10
-    assert accuracy(vc.tl.call_aneuploid(ad.AnnData(values, obs=tumour.obs, var=tumour.var), copy=True)) > 0.98
+def test_with_no_atlas_and_no_reference_cells_are_undecided():
+    adata = vc.tl.find_clones(cells(300, 0, clones=[1, 1], copies=[1]), model=None, copy=True)
+    assert set(adata.obs["vcgh_ploidy"]) == {"undecided"}
+    assert adata.obs["vcgh_clone"].nunique() == 2
 
 
 @pytest.mark.parametrize("copies", [1, 3])

@@ -19,7 +19,7 @@ LAYERS = [
     {"pl"},
     {"tl"},
     {"pp", "get"},
-    {"_expression", "_tracks"},
+    {"_expression", "_modelled", "_tracks"},
     {"_state"},
     {"_rows", "_profile"},
     {"_options"},

@@ -88,7 +88,9 @@ def test_gc_and_description():
 
 
 def test_tables_are_small():
-    assert sum(len(file.read_bytes()) for file in (files(_genome) / "data").iterdir()) <= 4_000_000
+    sizes = {file.name: len(file.read_bytes()) for file in (files(_genome) / "data").iterdir()}
+    assert sizes.pop("atlas.npz") <= 5_000_000
+    assert sum(sizes.values()) <= 4_000_000
 
 
 def test_band_labels():

@@ -96,7 +96,7 @@ def test_saving_between_steps_changes_nothing(cohort, tmp_path, kind, empty):
     adata.obs_names = ["NK/T", "001", *adata.obs_names[2:]]
     expected = vc.tl.call_regions(adata, **options, copy=True)
     vc.pp.log_ratio(adata, **options)
-    for step in (vc.tl.ternarize, vc.tl.lod_scan, vc.tl.call_regions):
+    for step in (vc.tl.lod_scan, vc.tl.call_regions):
         step(adata := reloaded(adata, tmp_path, kind))
     adata = reloaded(adata, tmp_path, kind)
     pd.testing.assert_frame_equal(vc.get.regions(adata), vc.get.regions(expected), check_categorical=False)

@@ -1,6 +1,7 @@
 """Which rows are references, which belong together, and which a fit looks at."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from anndata import AnnData
 from anndata.utils import make_index_unique
 from scipy import sparse
 
+from . import _blocks
 from ._core.kernels import Array
+from ._core.row_keys import row_keys
 from ._options import as_list
 
 
@@ -78,10 +81,14 @@ def by_group(values: Array, groups: pd.Categorical) -> Array:
     return values if n_groups == len(values) else group_means(values, groups.codes, n_groups)
 
 
-def hash_order(names: Iterable[str], seed: int) -> Array:
-    """Rows in an order that depends on their names and the seed, and not on where they stand."""
-    names = np.asarray(names, dtype=object)
-    return np.argsort(pd.util.hash_array(names, hash_key=f"{seed % 10**16:016}", categorize=False), kind="stable")
+def value_order(matrix: Any, columns: Iterable[Any], seed: int) -> Array:
+    """Rows in an order that depends on their values, the names of the `columns` and the seed, and on nothing else."""
+    names = np.asarray(columns, dtype=object)
+    column_keys = pd.util.hash_array(names, categorize=False).astype(np.uint32) | np.uint32(1)
+    keys = np.empty(matrix.shape[0], np.uint64)
+    _blocks.map_rows(partial(row_keys, column_keys), matrix, [keys], dense=not _blocks.is_sparse(matrix), label="Rows")
+    hashes = pd.Series(pd.util.hash_array(keys + np.uint64(seed)))
+    return np.lexsort((hashes, hashes.groupby(hashes, sort=False).cumcount()))  # copies of a row come last
 
 
 def fit_rows(order: Array, is_reference: Array, limit: int) -> Array:

@@ -19,7 +19,7 @@ from .._state import cohort_groups
 from ..io._write_tables import TABLES
 from ._inputs import load
 
-_OUTPUTS = ["result.h5ad", "regions.seg", "heatmap.png", "report.html", *TABLES]
+_OUTPUTS = ["result.h5ad", "regions.seg", "heatmap.png", "report.html", "model.npz", *TABLES]
 
 
 def run(arguments: Namespace) -> None:
@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> None:
         if arguments.command == "demo":
             _say("Loading the endometrial cohort")
             adata, dna, groupby = datasets.endometrial(), "dna", "subtype"
-            options = {"reference_key": "tissue", "reference_cat": "normal"}
+            options: dict[str, Any] = {"reference_key": "tissue", "reference_cat": "normal"}
         else:
             _protect_inputs(arguments)
             _say(f"Reading {arguments.input.name}")
@@ -37,6 +37,7 @@ def run(arguments: Namespace) -> None:
                 "reference_key": groupby,
                 "reference_cat": _categories(adata, arguments),
                 "layer": arguments.layer,
+                "model": io.read_model(arguments.model) if arguments.model else "atlas",
             }
         _analyse(adata, options, dna, arguments.networks)
         _say(f"Writing to {arguments.out}")
@@ -63,7 +64,11 @@ def _showing_log(verbose: bool) -> Iterator[None]:
 
 
 def _protect_inputs(arguments: Namespace) -> None:
-    inputs = [path for path in (arguments.input, arguments.platform, arguments.samples, arguments.dna) if path]
+    inputs = [
+        path
+        for path in (arguments.input, arguments.platform, arguments.samples, arguments.dna, arguments.model)
+        if path
+    ]
     for target in (arguments.out / name for name in _OUTPUTS):
         if target.is_dir():
             raise ValueError(f"{target} is a folder, where a result would go. Choose another --out.")
@@ -111,6 +116,8 @@ def _write(adata: AnnData, out: Path, groupby: str | None) -> None:
         stage = Path(name)
         io.write_seg(adata, stage / "regions.seg")
         io.write_tables(adata, stage)
+        if _state.Results(adata, "vcgh").holds(_state.Results.model):
+            io.write_model(adata, stage / "model.npz")
         figure = Figure(figsize=(12, 6), layout="constrained")
         pl.heatmap(adata, groupby=None if _state.Results(adata, "vcgh").is_cells else groupby, ax=figure.subplots())
         figure.savefig(stage / "heatmap.png", dpi=150)

@@ -20,6 +20,8 @@ Result = TypeVar("Result")
 # Sums may be reordered so that they vectorise, but NaN must keep its meaning: a missing value.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
 _BLAS_LOCK = RLock()
+_TILE = 2048  # columns: so many of a few rows stay in the fastest cache
+MAD_TO_SD = 1.4826
 
 
 def kernel(function: Function) -> Function:
@@ -71,6 +73,13 @@ def nan_median(values: Array) -> Array:
     return (ordered[rows, np.maximum(n - 1, 0) // 2] + ordered[rows, n // 2]) / 2
 
 
+def column_means(values: Array) -> Array:
+    """Like `np.nanmean`, without its warning for a column that is missing everywhere."""
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        return np.sum(values, axis=0, where=known) / known.sum(axis=0, dtype=np.float32)
+
+
 def histograms(values: Array, weights: Array, centres: Array) -> Array:
     """A weighted histogram of each row, on evenly spaced `centres`."""
     counts = np.zeros((len(values), len(centres)), np.float32)
@@ -89,16 +98,49 @@ def _count(places: Array, weights: Array, counts: Array) -> None:
 
 def products(rows: Array, patterns: Array) -> Array:
     """`rows @ patterns.T`, with rounding that does not depend on how many rows there are, as BLAS's does."""
-    out = np.empty((len(rows), len(patterns)), np.float32)
+    out = np.zeros((len(rows), len(patterns)), np.float32)
     _products(np.ascontiguousarray(rows, np.float32), np.ascontiguousarray(patterns, np.float32), out)
     return out
 
 
 @kernel
 def _products(rows: Array, patterns: Array, out: Array) -> None:
-    for row in range(len(rows)):
-        for k in range(len(patterns)):
-            total = np.float32(0)
-            for i in range(rows.shape[1]):
-                total += rows[row, i] * patterns[k, i]
-            out[row, k] = total
+    # Two rows by four patterns at a time, to read each value less often. The last are repeated to fill a group.
+    last_row, last = len(rows) - 1, len(patterns) - 1
+    sums = np.empty((2, 4), np.float32)
+    for start in range(0, rows.shape[1], _TILE):
+        tile = slice(start, start + _TILE)
+        for k in range(0, last + 1, 4):
+            p, q = patterns[k, tile], patterns[min(k + 1, last), tile]
+            r, s = patterns[min(k + 2, last), tile], patterns[min(k + 3, last), tile]
+            for row in range(0, last_row + 1, 2):
+                x, y = rows[row, tile], rows[min(row + 1, last_row), tile]
+                xp = xq = xr = xs = yp = yq = yr = ys = np.float32(0)
+                for i in range(len(x)):
+                    xp, xq, xr, xs = xp + x[i] * p[i], xq + x[i] * q[i], xr + x[i] * r[i], xs + x[i] * s[i]
+                    yp, yq, yr, ys = yp + y[i] * p[i], yq + y[i] * q[i], yr + y[i] * r[i], ys + y[i] * s[i]
+                sums[0, 0], sums[0, 1], sums[0, 2], sums[0, 3] = xp, xq, xr, xs
+                sums[1, 0], sums[1, 1], sums[1, 2], sums[1, 3] = yp, yq, yr, ys
+                for a in range(min(2, last_row + 1 - row)):
+                    for b in range(min(4, last + 1 - k)):
+                        out[row + a, k + b] += sums[a, b]
+
+
+def add_combinations(amounts: Array, patterns: Array, out: Array) -> None:
+    """`out += amounts @ patterns`, all float32, with the same rounding for any number of rows."""
+    _add_combinations(np.pad(amounts, ((0, 0), (0, 3))), patterns, out)
+
+
+@kernel
+def _add_combinations(amounts: Array, patterns: Array, out: Array) -> None:
+    last = len(patterns) - 1
+    for start in range(0, out.shape[1], _TILE):
+        tile = slice(start, start + _TILE)
+        for k in range(0, last + 1, 4):
+            p, q = patterns[k, tile], patterns[min(k + 1, last), tile]
+            r, s = patterns[min(k + 2, last), tile], patterns[min(k + 3, last), tile]
+            for row in range(len(out)):
+                a, b, c, d = amounts[row, k], amounts[row, k + 1], amounts[row, k + 2], amounts[row, k + 3]
+                target = out[row, tile]
+                for i in range(len(target)):
+                    target[i] += a * p[i] + b * q[i] + c * r[i] + d * s[i]

@@ -35,6 +35,7 @@ class Layout:
     chromosome_edges: Array
     arm_edges: Array
     genes_per_megabase: float
+    most_per_bin: int = _GENES_PER_BIN
 
     @property
     def n_genes(self) -> int:
@@ -44,7 +45,7 @@ class Layout:
     @cached_property
     def bin_size(self) -> int:
         """Genes per bin: fewer on sparse platforms, where each gene stands for more DNA."""
-        return int(np.clip(self.n_genes // _FEWEST_BINS, 1, _GENES_PER_BIN))
+        return int(np.clip(self.n_genes // _FEWEST_BINS, 1, self.most_per_bin))
 
     @property
     def neighbourhood(self) -> int:
@@ -71,6 +72,11 @@ class Layout:
         """The first bin of each chromosome."""
         return np.searchsorted(self.bin_edges, self.chromosome_edges)
 
+    @cached_property
+    def arm_bins(self) -> Array:
+        """The first bin of each arm."""
+        return np.searchsorted(self.bin_edges, self.arm_edges)
+
     def bins_in(self, n_genes: int) -> int:
         """The odd number of bins that holds about `n_genes`."""
         return n_genes // self.bin_size // 2 * 2 + 1
@@ -90,7 +96,7 @@ def fixed_windows(edges: Array, width: int) -> tuple[Array, Array]:
 
 
 def moving_sum(values: Array, edges: Array, width: int) -> Array:
-    """Sums of each row over centred windows of an odd `width`, cut short at `edges`."""
+    """Sums of each row over the `fixed_windows` of `width`."""
     rows = np.ascontiguousarray(np.atleast_2d(values), np.float32)
     sums = np.empty_like(rows)
     _moving_sum(rows, *fixed_windows(edges, width), sums)
@@ -109,25 +115,37 @@ def _moving_sum(values: Array, first: Array, stop: Array, sums: Array) -> None:
             sums[row, i] = running[stop[i]] - running[first[i]]
 
 
-def pool_columns(values: Array, columns: Array, edges: Array) -> Array:
-    """The mean of the finite values in each run of `columns`: one value for a gene that has several probes."""
+def pool_columns(values: Array, columns: Array, edges: Array, *, highest: bool = False) -> Array:
+    """One value for a gene that has several probes: the mean, or `highest`, finite one in each run of `columns`."""
     pooled = np.empty((len(values), len(edges) - 1), np.float32)
-    _pool_columns(np.ascontiguousarray(values, np.float32), columns.astype(np.uint32), edges.astype(np.uint32), pooled)
+    several, columns = np.flatnonzero(np.diff(edges) > 1), columns.astype(np.uint32)
+    _pool_columns(
+        np.ascontiguousarray(values, np.float32), columns, columns[edges[:-1]], edges, several, highest, pooled
+    )
     return pooled
 
 
 @kernel
-def _pool_columns(values: Array, columns: Array, edges: Array, pooled: Array) -> None:
+def _pool_columns(
+    values: Array,  # rows x columns
+    columns: Array,  # in the order of their genes
+    heads: Array,  # genes: the first column of each
+    edges: Array,  # genes + 1: where each begins in `columns`
+    several: Array,  # the genes that have more columns than one
+    highest: bool,
+    pooled: Array,  # rows x genes: the result
+) -> None:
     for row in range(len(values)):
         source, target = values[row], pooled[row]
         for gene in range(len(target)):
-            if edges[gene + 1] - edges[gene] == 1:
-                value = source[columns[edges[gene]]]
-                target[gene] = value if abs(value) < np.inf else np.nan
-                continue
-            total, n = 0.0, 0
+            target[gene] = source[heads[gene]]
+        for gene in range(len(target)):
+            target[gene] = target[gene] if abs(target[gene]) < np.inf else np.float32(np.nan)
+        for k in range(len(several)):
+            gene = several[k]
+            total, top, n = 0.0, -np.inf, 0
             for i in range(edges[gene], edges[gene + 1]):
-                if abs(source[columns[i]]) < np.inf:
-                    total += source[columns[i]]
-                    n += 1
-            target[gene] = total / n
+                value = source[columns[i]]
+                if abs(value) < np.inf:
+                    total, top, n = total + value, max(top, value), n + 1
+            target[gene] = top if highest and n > 0 else total / n

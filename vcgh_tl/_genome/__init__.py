@@ -1,13 +1,14 @@
 """Gene tables, cytobands and chromosome names. Coordinates are 0-based and half-open throughout."""
 
 from ._annotation import read_annotation
+from ._atlas import atlas
 from ._bands import arm_labels, arms, band_labels
 from ._builds import evident_genome
 from ._chromosomes import chromosome_kind, normalise_chromosomes
-from ._context import bias_covariates, families, independence, symbols
+from ._context import families, gene_context, symbols
 from ._coordinates import coordinate_columns, read_coordinates
 from ._identifiers import GeneIndex, as_text, builtin_index, match_genes, spreadsheet_dates
-from ._markers import LINEAGES, marker_columns
+from ._identity import Identities, identify
 from ._order import (
     GeneOrder,
     choose_chromosomes,
@@ -26,14 +27,14 @@ from ._tables import GENOMES, chromosome_lengths, cytobands, gene_table, genome_
 
 __all__ = [
     "GENOMES",
-    "LINEAGES",
     "GeneIndex",
     "GeneOrder",
+    "Identities",
     "arm_labels",
     "arms",
     "as_text",
+    "atlas",
     "band_labels",
-    "bias_covariates",
     "builtin_index",
     "choose_chromosomes",
     "chromosome_kind",
@@ -44,12 +45,12 @@ __all__ = [
     "disjoint_limits",
     "evident_genome",
     "families",
+    "gene_context",
     "gene_table",
     "genome_keys",
     "genome_name",
-    "independence",
+    "identify",
     "layout_of",
-    "marker_columns",
     "match_genes",
     "midpoints",
     "nearest",

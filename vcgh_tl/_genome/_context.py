@@ -1,4 +1,4 @@
-"""What a gene's surroundings predict about its expression, whatever its copy number."""
+"""What a gene and its surroundings predict about its expression, whatever its copy number."""
 
 from functools import cache
 
@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 
 from .._core.kernels import Array
-from .._core.layout import moving_sum
+from .._core.layout import moving_sum, run_edges
+from .._core.model.model import Context
+from ._identity import Identities, genes_in_order
 from ._order import GeneOrder, chromosomes_of, genome_keys, nearest
 from ._tables import gene_table
 
 _ISOCHORE = 31  # genes
+_DENSITY_REACH = (2e5, 1e6)  # bases
+_BIAS = 0.15  # log2: the usual effect of one standard deviation of a covariate
 # Genes of many names that immune cells and interferon switch on together.
 _MHC = {
     "GRCh38": ("chr6", 29_700_000, 33_150_000),
@@ -19,28 +23,63 @@ _MHC = {
 }
 _FAMILY_REACH = 12  # genes
 _FAMILY_CORRELATION = 0.4
+_MOST_EXTENT = 50  # coding genes: past a longer gap, a gene does not stand for those in it
 
 
-def bias_covariates(order: GeneOrder, genome: str) -> Array:
-    """Covariates x genes: gene density, and GC content where the genome's table has it."""
-    chromosomes = chromosomes_of(order.table)
-    keys = genome_keys(order.table, chromosomes)
-    covariates = [np.log(np.searchsorted(keys, keys + r) - np.searchsorted(keys, keys - r)) for r in (2e5, 1e6)]
-    if genome:
-        known = gene_table(genome, descriptions=False)
-        places, values = genome_keys(known, chromosomes), known["gc"].to_numpy(float)
-        usable = np.flatnonzero(np.isfinite(places + values))
-        if len(usable):
-            usable = usable[np.argsort(places[usable], kind="stable")]
-            gc, edges = np.interp(keys, places[usable], values[usable]), order.layout.chromosome_edges
-            regional = moving_sum(gc, edges, _ISOCHORE) / moving_sum(np.ones_like(gc), edges, _ISOCHORE)
-            covariates += [gc, (gc - gc.mean()) ** 2, regional]
-    return np.stack(covariates)
+def gene_context(order: GeneOrder, known: Identities, neutral: list[str] | None) -> Context:
+    """What the tables say of the genes of `order`. Rows are centred on the `neutral` chromosomes, if any are named."""
+    rows, layout = known.nearest_rows, order.layout
+    if known.genome:
+        covariates, coding_before = _properties(known.genome)
+        covariates = np.where(rows >= 0, covariates[:, rows], np.nan)
+        family, extent = np.r_[_stems(known.genome)["family"].sort_index(), -1][rows], _extents(rows, coding_before)
+    else:
+        keys = genome_keys(order.table, chromosomes_of(order.table))
+        covariates, family, extent = _densities(keys, keys), np.full(len(rows), -1), np.ones(len(rows))
+    if neutral:
+        extent = (extent + 1e-3) * order.table["Chromosome"].isin(neutral).to_numpy()
+        if not extent.any():
+            raise ValueError(
+                f"neutral_chromosomes={neutral} has no expressed gene on the chromosomes that are scanned."
+            )
+    standard = pd.DataFrame(covariates.T).pipe(lambda table: (table - table.mean()) / (table.std() + 1e-3))
+    covariates = _BIAS * standard.fillna(0).to_numpy(np.float32).T
+    return Context(layout, covariates, _independence(family), np.add.reduceat(extent, layout.bin_edges[:-1]))
 
 
-def independence(order: GeneOrder, genome: str) -> Array:
+def _densities(keys: Array, others: Array) -> Array:
+    counts = [np.searchsorted(others, keys + r) - np.searchsorted(others, keys - r) for r in _DENSITY_REACH]
+    return np.log1p(counts)
+
+
+@cache
+def _properties(genome: str) -> tuple[Array, Array]:
+    """For each row of a genome's table: covariates x rows, and the number of coding genes before it."""
+    genes = gene_table(genome, descriptions=False)
+    keys, gc = genome_keys(genes, chromosomes_of(genes)), genes["gc"].to_numpy(float)
+    coding = np.flatnonzero(genes["protein_coding"])
+    coding = coding[np.argsort(keys[coding], kind="stable")]
+    covariates = [*_densities(keys, keys[coding]), np.log1p((genes["End"] - genes["Start"]).to_numpy())]
+    if len(measured := coding[np.isfinite(gc[coding])]):
+        edges = run_edges(genes["Chromosome"].cat.codes.to_numpy()[measured])
+        around = moving_sum(gc[measured], edges, _ISOCHORE) / moving_sum(np.ones(len(measured)), edges, _ISOCHORE)
+        regional = np.interp(keys, keys[measured], around)
+        own = np.where(np.isfinite(gc), gc, regional)
+        covariates += [own, (own - own[coding].mean()) ** 2, regional]
+    return np.array(covariates, np.float32), np.searchsorted(keys[coding], keys)
+
+
+def _extents(rows: Array, coding_before: Array) -> Array:
+    """The coding genes that each gene stands for, so that the neutral level does not depend on which are expressed."""
+    extent, found = np.ones(len(rows)), np.flatnonzero(rows >= 0)
+    if len(found) > 1:
+        found = found[np.argsort(coding_before[rows[found]], kind="stable")]
+        extent[found] = np.clip(np.gradient(coding_before[rows[found]].astype(float)), 1e-3, _MOST_EXTENT)
+    return extent
+
+
+def _independence(family: Array) -> Array:
     """The share of a vote that each gene has. Members of a tandem family (HLA, IGHV, HOX, KRT) move together."""
-    family = families(order.table, genome)
     relatives = np.zeros(len(family))
     for lag in range(1, _FAMILY_REACH + 1):
         same = (family[lag:] == family[:-lag]) & (family[lag:] >= 0)
@@ -71,8 +110,7 @@ def symbols(genes: pd.DataFrame, genome: str) -> Array:
 @cache
 def _stems(genome: str) -> pd.DataFrame:
     """A genome's genes in order of their centres, with a number for the stem of their symbol, or -1."""
-    genes = gene_table(genome, descriptions=False)
-    genes = genes.iloc[np.argsort(genome_keys(genes, chromosomes_of(genes)), kind="stable")]
+    genes = genes_in_order(genome)
     codes, stems = pd.factorize(genes["symbol"].to_numpy(object, na_value="").astype("U3"))
     stems = pd.Series(stems, dtype=object).str.upper().str.replace(r"^H([1-4]\W|[34]C|2[AB])", "HIS", regex=True)
     # Clones and uncharacterised genes are named for where they are, not for what they do.

@@ -33,14 +33,14 @@ def as_text(identifiers: Iterable[object]) -> list[str]:
 
 def spreadsheet_dates(names: list[str]) -> NDArray[np.bool_]:
     """Which names are dates, made by a spreadsheet from symbols. "1-Mar" was MARCH1 or MARC1, so none can be placed."""
-    among_symbols = sum(map(str.isdecimal, names)) < len(names) / 2
-    return np.array(
-        [
-            among_symbols and int(name) in _DATE_SERIALS if name.isdecimal() else bool(_DATE.fullmatch(name.upper()))
-            for name in names
-        ],
-        dtype=bool,
-    )
+    numbers = np.fromiter(map(str.isdecimal, names), bool, len(names))
+    dates = np.zeros(len(names), bool)
+    # Most names are letters and digits alone, which no date is.
+    for i in np.flatnonzero(~np.fromiter(map(str.isalnum, names), bool, len(names))):
+        dates[i] = _DATE.fullmatch(names[i].upper()) is not None
+    if numbers.sum() < len(names) / 2:
+        dates[numbers] = [int(names[i]) in _DATE_SERIALS for i in np.flatnonzero(numbers)]
+    return dates
 
 
 def _are_row_numbers(names: list[str]) -> bool:
@@ -67,8 +67,8 @@ class GeneIndex:
         names = as_text(identifiers)
         if self.numbers_are_entrez and _are_row_numbers(names):
             return np.full(len(names), -1, dtype=np.intp)
-        present = set(names)
-        rows = np.array([self._find(name, present) for name in names], dtype=np.intp)
+        present, exact = set(names), self.rows
+        rows = np.array([exact[name] if name in exact else self._find(name, present) for name in names], dtype=np.intp)
         rows[spreadsheet_dates(names)] = -1
         return rows
 

@@ -128,9 +128,20 @@ class GeneOrder:
         """The gene that each of `columns` measures."""
         return labels_of(self.edges)
 
-    def pool(self, values: Array) -> Array:
-        """From rows x all of `var` to rows x genes, averaging a gene's columns."""
-        return pool_columns(values, self.columns, self.edges)
+    @property
+    def heads(self) -> Array:
+        """The column that gives each gene its name."""
+        return self.columns[self.edges[:-1]]
+
+    def keep(self, kept: Array) -> "GeneOrder":
+        """The order of the genes for which `kept` is true."""
+        table = self.table[kept]
+        table = table.assign(Chromosome=table["Chromosome"].cat.remove_unused_categories())
+        return GeneOrder(table, self.columns[kept[self.gene_of_column]], np.r_[0, np.cumsum(np.diff(self.edges)[kept])])
+
+    def pool(self, values: Array, *, highest: bool = False) -> Array:
+        """From rows x all of `var` to rows x genes, with the mean or the `highest` of a gene's columns."""
+        return pool_columns(values, self.columns, self.edges, highest=highest)
 
     def spread(self, values: Array, n_vars: int) -> Array:
         """From genes (the last axis) back to all of `var`, with NaN for columns that were not chosen."""

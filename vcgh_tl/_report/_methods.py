@@ -18,6 +18,9 @@ def methods(results: _state.Results) -> dict[str, Any]:
         "n_genes": len(results.genes),
         "n_chromosomes": results.genes["Chromosome"].nunique(),
         "n_references": int(results.reference.sum()) if _state.LOG_RATIO in steps else 0,
+        "n_rows": results.adata.n_obs,
+        "is_modelled": results.holds(_state.Results.null),
+        "has_saved_model": results.holds(_state.Results.given_model),
         "has_profile": results.holds(_state.Results.profile),
     }
 

@@ -72,7 +72,7 @@ def _quality(results: _state.Results) -> Section:
     text = f"How much of each {unit} is altered. Genes altered is the share of the scanned genes in a called region."
     if "noise" in frame:
         text += " Noise is the robust standard deviation of log2 ratios, from the steps between neighbouring genes."
-    columns = f"{unit} role clone n_rows n_cells aneuploid noise missing altered n_gains n_losses"
+    columns = f"{unit} role quality reason clone n_rows n_cells aneuploid noise missing altered n_gains n_losses"
     return Section("quality", "Quality", text, tables=[table("quality", f"{unit.title()}s", frame, columns)])
 
 

@@ -30,6 +30,9 @@ def quality(results: _state.Results) -> pd.DataFrame:
     table[noun(results)] = group_names(results)[table.index]
     if results.holds(_state.Results.clone):
         table["clone"] = results.clone.astype(object).groupby(group_rows(results)).agg(_commonest)
+    if results.holds(_state.Results.quality):
+        for column, labels in (("quality", results.quality), ("reason", results.quality_reason)):
+            table[column] = labels.astype(object).groupby(group_rows(results)).first()
     roles = np.select([~groups["callable"], groups["reference"]], ["not callable", "reference"], "tested")
     table["role"] = roles[table.index]
     owners = groups.index.get_indexer(regions["group"])

@@ -12,6 +12,8 @@ _COLUMNS = {
     "group": ("Group", "text"),
     "clone": ("Clone", "text"),
     "role": ("Role", "text"),
+    "quality": ("Quality", "text"),
+    "reason": ("Why", "prose"),
     "n_rows": ("Members", "count"),
     "n_cells": ("Cells", "count"),
     "aneuploid": ("Aneuploid cells", "percent"),

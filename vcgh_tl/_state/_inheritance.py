@@ -87,11 +87,12 @@ def _takers(caller: AnyStep, name: str) -> list[AnyStep]:
 
 
 def _redescribed(older: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:
-    """`newer` over `older`. One kind of reference replaces another, and a scale belongs to its layer."""
+    """`newer` over `older`. One reference replaces another; `scale` goes with its layer, `adapt` with its model."""
 
     def changes(name: str) -> bool:
         return name in newer and bool(newer[name] != older.get(name))
 
     dropped: tuple[str, ...] = _REFERENCES if newer.get("reference") is not None or changes("reference_key") else ()
     dropped += ("scale",) if changes("layer") else ()
+    dropped += ("adapt",) if changes("model") else ()
     return {name: value for name, value in older.items() if name not in dropped} | dict(newer)

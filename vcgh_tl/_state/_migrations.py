@@ -56,8 +56,13 @@ def _step(name: str, params: Mapping[str, Any]) -> StepEntry:
         if "calls" in old:
             made_from, earlier["groupby"] = [], None
         settings = {option: earlier[option] for option in _DESCRIBES_SCAN if earlier.get(option) is not None} | settings
-    elif name == "log_ratio" and found.get("mode") == "bulk":
-        settings.pop("groupby", None)
+    elif name == "log_ratio":
+        settings["model"] = "atlas"  # for when it has to run again
+        found.pop("inflation", None)
+        if found.pop("anchor", "") == "none":
+            found["basis"] = "cohort"
+        if found.get("mode") == "bulk":
+            settings.pop("groupby", None)
     elif name == "chromosome_enrichment":
         made_from = (made_from if found.get("networks") else []) + ([old["also_needs"]] if "also_needs" in old else [])
     return StepEntry(settings, found, results, made_from, {name: asked}, cohort=cohort)

@@ -5,7 +5,7 @@ from typing import TypeVar
 from ._analysis import Analysis
 from ._slots import Slot
 from ._staleness import Stale, changed_input, cohort_digest, has_foreign_rows
-from ._steps import LOD_SCAN, TERNARIZE, AnyStep
+from ._steps import LOD_SCAN, LOG_RATIO, TERNARIZE, AnyStep
 
 T = TypeVar("T")
 
@@ -29,6 +29,12 @@ class Results(Analysis):
     def calls_chosen(self) -> bool:
         """Whether the user chose the scan's ternary calls, or they were only written by default."""
         return self.settings(LOD_SCAN).calls is not None or self.settings(TERNARIZE).chosen
+
+    @property
+    def rows_stand_alone(self) -> bool:
+        """Whether the scan rests on a model that the rows did not refine, so that none may affect another's result."""
+        ratios = None if self.settings(LOD_SCAN).calls is not None else self.settings(LOG_RATIO)
+        return ratios is not None and ratios.correct and not ratios.adapts
 
     def read(self, slot: Slot[T]) -> T:
         """The value in a slot, if it is up to date."""

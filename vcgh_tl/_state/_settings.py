@@ -8,10 +8,11 @@ import numpy as np
 
 from .._core.cells.clones import DIFFERENT
 from .._core.kernels import Array
+from .._core.model.model import Basis, Model
 from .._core.model.scales import Scale
 from .._options import as_list, check_between, check_choice, check_count, seed_of
 from .._profile import outside_profile
-from ._records import Record, Settings, setting
+from ._records import IN_SLOT, Record, Settings, setting
 
 THRESHOLDS = {"noise": 1.0, "fold_change": 2.0, "t_test": 0.05, "sam": 0.05, "ratio_interval": 0.99}
 
@@ -65,22 +66,39 @@ class ReadsExpression(NamesReferences):
 
 @dataclass(frozen=True)
 class LogRatioFound(Record):
-    """`anchor` is what showed the neutral level of cells: "reference", "markers" or "none"."""
+    """`basis` is what fixed the neutral level, and None without a model. Only the atlas's is not `relative`."""
 
     scale: Scale
     mode: Literal["bulk", "cells"]
-    inflation: float  # see `Correction`
-    anchor: str | None = None
+    basis: Basis | None = None
+    relative: bool = True
 
 
 @dataclass(frozen=True, eq=False)
 class LogRatio(ReadsExpression):
     """See `pp.log_ratio`."""
 
+    model: Model | Literal["atlas"] | None = setting("atlas", inherited=True, slot="given_model")
+    adapt: bool | None = setting(None, inherited=True)
     correct: bool = True
     chromosomes: str | list[str] = setting("autosomes", inherited=True)
     neutral_chromosomes: list[str] | None = _list()
     batch_key: str | None = _labels()
+
+    def check(self) -> None:
+        super().check()
+        if not isinstance(self.model, Model | None) and not (
+            isinstance(self.model, str) and self.model in ("atlas", IN_SLOT)
+        ):
+            raise ValueError(
+                f"model must be 'atlas', None, or a Model from `get.model` or `io.read_model`: {self.model!r}."
+            )
+        check_choice("adapt", self.adapt, [True, False, None])
+
+    @property
+    def adapts(self) -> bool:
+        """Whether the rows refine the model."""
+        return not isinstance(self.model, Model) if self.adapt is None else self.adapt
 
     def applied(self, found: LogRatioFound) -> Self:
         # Cells are pooled where their counts are read; samples of tissue only by the next step.
@@ -140,9 +158,9 @@ class LodScan(NamesReferences):
 
 @dataclass(frozen=True)
 class LodScanFound(Record):
-    """What `background` came to, and whether the groups are anything but the rows themselves."""
+    """The background of the calls (None if the ratios were the evidence), and whether any rows were pooled."""
 
-    background: str
+    background: str | None
     pooled: bool
 
 

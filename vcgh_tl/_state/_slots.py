@@ -1,13 +1,15 @@
 """Every stored result: its step, its place, its type and its dimensions. A new one is a new line here."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass
 from typing import Any, Generic, Literal, Self, TypeVar, overload
 
 from numpy import ndarray
 from pandas import DataFrame, Series
 from scipy.sparse import csr_array
 
+from .._core.model.model import Model
+from .._core.segment.significance import Null
 from ._steps import (
     CALL_ANEUPLOID,
     CALL_REGIONS,
@@ -79,6 +81,11 @@ class Slots:
     profile = Slot(LOG_RATIO, "var", ndarray, "columns")
     reference = Slot(LOG_RATIO, "obs", Series, "rows")
     callable = Slot(LOG_RATIO, "obs", Series, "rows")
+    quality = Slot(LOG_RATIO, "obs", Series, "rows")
+    quality_reason = Slot(LOG_RATIO, "obs", Series, "rows")
+    given_model = Slot(LOG_RATIO, "uns", Model, "its own genes", encode=Model.to_arrays, decode=Model.from_arrays)
+    model = Slot(LOG_RATIO, "uns", Model, "genes", encode=Model.to_arrays, decode=Model.from_arrays)
+    null = Slot(LOG_RATIO, "uns", Null, "genes", encode=asdict, decode=Null.from_arrays)
 
     ternary = Slot(TERNARIZE, "layers", ndarray, "rows x columns")
     cell_ternary = Slot(TERNARIZE, "obsm", ndarray, "rows x loci", label="{key}_ternary")

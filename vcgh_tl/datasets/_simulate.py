@@ -11,7 +11,7 @@ from .. import _genome
 from .._core.kernels import Array
 from .._core.layout import run_edges
 from .._options import Seed, check_between, check_choice, check_count
-from ._simulate_cells import draw_cells
+from ._simulate_cells import draw_cells, real_levels
 
 _NEIGHBOURS = 3 / 12_000  # that a gene is co-expressed with, on average, per gene measured
 
@@ -70,7 +70,7 @@ def simulate(
     -------
     anndata.AnnData
         `X` holds log2 expression, and `var_names` are symbols. For cells it holds sparse counts; `obs` also has the
-        true `clone` and `cell_type` (normal cells are of three lineages, with their markers), and the true log2 ratios
+        true `clone` and `cell_type` (each starts from a real tissue's expression), and the true log2 ratios
         are in `varm["dna"]`, genes x clones. `purity`, `coexpression` and `noise` then have no effect.
 
         `obs["tissue"]`
@@ -94,10 +94,17 @@ def simulate(
     random = np.random.default_rng(rng)
     check_choice("mode", mode, ["bulk", "cells"])
     if mode == "cells":
-        genes = draw_genes(n_genes, random, include=" ".join(_genome.LINEAGES.values()).split())
+        genes = draw_genes(n_genes, random, include=(levels := real_levels()).columns)
         dna, events = plant_clones(genes, len(clones), n_events, event_sizes, copies, random)
         adata = draw_cells(
-            genes.index, dna, n_tumours, n_normals, clones, programs(n_programs, n_genes, random), depth, random
+            levels.reindex(columns=genes.index, fill_value=0),
+            dna,
+            n_tumours,
+            n_normals,
+            clones,
+            programs(n_programs, n_genes, random),
+            depth,
+            random,
         )
         adata.uns["events"] = events
         return adata

@@ -1,20 +1,28 @@
 """Counts of simulated cells."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from .. import _genome
 from .._core.kernels import Array, row_blocks
+from ._endometrial import endometrial
 
 _NORMAL_TYPES = ["T or NK", "myeloid", "fibroblast"]
 
 
+@cache
+def real_levels() -> pd.DataFrame:
+    """Log2 expression of a normal tissue for each type of cell."""
+    adata = endometrial()
+    return adata[adata.obs["tissue"] == "normal"].to_df().iloc[: 1 + len(_NORMAL_TYPES)]
+
+
 def draw_cells(
-    genes: pd.Index,
+    levels: pd.DataFrame,
     dna: pd.DataFrame,
     n_tumour: int,
     n_normal: int,
@@ -27,16 +35,10 @@ def draw_cells(
     limits = np.round(np.cumsum(clones) / np.sum(clones) * n_tumour)
     kind = np.r_[np.searchsorted(limits, np.arange(n_tumour), "right"), len(clones) + np.arange(n_normal) % 3]
     kind = random.permutation(kind)
-    level = random.normal(0, 2.6, len(genes)).clip(max=7)
+    genes, shape = levels.columns, levels.shape
     types = (
-        level
-        + random.normal(0, 0.5, (4, len(genes)))
-        + random.normal(0, 2, (4, len(genes))) * (random.random((4, len(genes))) < 0.05)
+        levels.to_numpy() + random.normal(0, 0.4, shape) + random.normal(0, 2, shape) * (random.random(shape) < 0.05)
     )
-    for lineage, markers in _genome.LINEAGES.items():
-        types[:, genes.isin(markers.split())] = np.where(np.array(["tumour", *_NORMAL_TYPES]) == lineage, 5, -6)[
-            :, None
-        ]
     means = np.vstack([types[0] + dna.to_numpy().T, types[1:]]).astype(np.float32)
 
     blocks = []

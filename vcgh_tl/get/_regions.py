@@ -38,7 +38,8 @@ def regions(
     -------
     pandas.DataFrame or PyRanges
         `sample`, `Chromosome`, `Start`, `End` (0-based, half-open), `state` (`"gain"` or `"loss"`), `log2_ratio`,
-        `lod`, `qvalue`, `n_genes` (scanned genes) and `cytoband`. A sample's regions do not overlap.
+        `lod`, `qvalue`, `n_genes` (scanned genes), `cytoband`, and `log2_low` and `log2_high`, a 95% interval for the
+        ratio. A sample's regions do not overlap.
 
     Examples
     --------

@@ -2,6 +2,7 @@
 
 from ._gct import read_gct
 from ._geo import read_geo
+from ._model import read_model, write_model
 from ._seg import read_seg
 from ._table import read_table
 from ._write_report import write_report
@@ -11,10 +12,12 @@ from ._write_tracks import write_bed, write_bedgraph, write_seg
 __all__ = [
     "read_gct",
     "read_geo",
+    "read_model",
     "read_seg",
     "read_table",
     "write_bed",
     "write_bedgraph",
+    "write_model",
     "write_report",
     "write_seg",
     "write_tables",

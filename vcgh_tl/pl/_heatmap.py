@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import blended_transform_factory
 
-from .. import _rows, _state
+from .. import _state
 from .._core.kernels import Array
 from .._options import check_choice, positions_of
 from .._state import group_rows
@@ -141,7 +141,7 @@ def _row_order(results: _state.Results, order: Any, track: Track, axis: GenomeAx
     if not isinstance(order, str) or order == "given":
         return rows
     present = np.unique(groups[groups >= 0])
-    present = present[_rows.hash_order(results.groups.index[present], 0)]
+    present = present[np.argsort(pd.util.hash_array(results.groups.index[present].to_numpy(object)), kind="stable")]
     ranks = pd.Index(cluster_order(track, present, np.flatnonzero(axis.codes(track.loci) >= 0))).get_indexer(groups)
     return np.argsort(np.where(ranks < 0, len(present), ranks), kind="stable")
 

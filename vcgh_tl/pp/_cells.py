@@ -9,18 +9,16 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from .. import _blocks, _genome, _rows, _state
-from .._core.cells import cell_model, clones
+from .. import _blocks, _genome, _modelled, _rows, _state
+from .._core.cells import cell_model
 from .._core.cells.features import Features, mean_shares
-from .._core.cells.pools import Pools, pooled_ratios, principal_axes
+from .._core.cells.pools import Pools, principal_axes, without_batch_effects
 from .._core.kernels import Array, in_threads, products, row_blocks, serial_blas
 from .._core.layout import Layout, split_runs
-from .._core.model import correction, scales
-from .._core.model.gene_model import GeneModel
-from .._expression import Cohort
+from .._core.model import quality, scales
+from .._core.segment.evidence import ratio_evidence
+from .._expression import Cohort, Ratios
 from .._logging import logger
-from . import _anchors
-from ._bulk import expressed_genes, gene_context, spread_model
 
 _FIT_CELLS = (2500, 10_000)  # a quarter of the cells, within these limits
 NOT_CALLABLE = "not callable"
@@ -28,33 +26,27 @@ _GROUP_CELLS = 20_000  # read for the user's groups, in all
 _LOCI = 200
 _LOCUS_GENES = 10  # at least
 _EXPRESSED = 0.05  # units
-_REFERENCE_SHARE = 0.3  # of the pools
 _CAP = 10  # times a gene's usual level
 
 
 @dataclass(frozen=True)
-class CellRatios:
-    """Cells x loci, and groups x `var` with each cell's group. `anchor` says what showed the neutral level."""
+class Groups:
+    """Each cell's group, the groups' ratios (groups x `var`), and where the cells' own loci lie."""
 
-    values: Array
-    loci: pd.DataFrame
-    callable: Array
     groups: pd.Categorical
-    group_ratios: Array
-    genes: GeneModel
-    inflation: float
-    anchor: str
+    ratios: Array
+    loci: pd.DataFrame
 
 
 @serial_blas()
 def cell_ratios(
-    adata: AnnData, cohort: Cohort, chosen: Array, genome: str, neutral: list[str] | None, settings: _state.LogRatio
-) -> CellRatios:
+    adata: AnnData, cohort: Cohort, source: _modelled.Source, neutral: list[str] | None, settings: _state.LogRatio
+) -> tuple[Ratios, Groups]:
     """Each cell's ratios by locus, and those of its group by gene."""
     is_reference = _rows.reference_mask(adata, settings.reference_key, settings.reference_cat)
-    strata = _anchors.strata(adata, settings.batch_key, is_reference)
-    sample = _Sample(adata.var, genome, cohort, chosen, is_reference, strata, np.random.default_rng(settings.rng))
-    pooled, anchor = sample.correct(neutral)
+    strata = _strata(adata, settings.batch_key, is_reference)
+    sample = _Sample(source, cohort, is_reference, strata, np.random.default_rng(settings.rng))
+    pooled, comparison, refined = sample.compare(neutral, settings)
     references = is_reference[sample.rows]
     model, ratios = cell_model.fit(
         sample.loci, sample.pool, sample.pools, references, pooled, sample.locus_edges, sample.shares_of
@@ -86,16 +78,27 @@ def cell_ratios(
     ratios = np.pad(ratios, ((0, len(names) + 1 - len(ratios)), (0, 0)), constant_values=np.nan)[np.unique(codes)]
     logger.info(f"Pooled the cells into {len(ratios)} groups, and the genes into {values.shape[1]} loci.")
     loci = _genome.span(sample.order.table, sample.locus_edges[:-1], sample.locus_edges[1:])
-    return CellRatios(
-        values,
-        pd.DataFrame(loci, [f"locus_{i}" for i in range(values.shape[1])]),
-        callable_,
-        pd.Categorical.from_codes(codes, [*names, NOT_CALLABLE]).remove_unused_categories(),
-        sample.order.spread(ratios, adata.n_vars),
-        spread_model(pooled.genes, sample.order, adata.n_vars),
-        pooled.inflation,
-        anchor,
+    groups = pd.Categorical.from_codes(codes, [*names, NOT_CALLABLE]).remove_unused_categories()
+    # A cell shows as much as its group does.
+    precisions = ratio_evidence(ratios, None, pooled.genes, pooled.layout).precisions
+    findings = quality.judge(precisions, np.full(len(ratios), np.inf), comparison.model.null, pooled.layout)
+    findings = np.where(callable_, findings[groups.codes], quality.EMPTY)
+    return (
+        Ratios(values, comparison.spread_genes(adata.n_vars), findings, comparison.model, refined),
+        Groups(
+            groups,
+            sample.order.spread(ratios, adata.n_vars),
+            pd.DataFrame(loci, [f"locus_{i}" for i in range(values.shape[1])]),
+        ),
     )
+
+
+def _strata(adata: AnnData, batch_key: str | None, is_reference: Array) -> Array:
+    """Twice each cell's batch, plus 1 for references. Cells of different strata are never pooled."""
+    if batch_key is None:
+        return is_reference.astype(np.int32)
+    labels = _rows.as_labels(_rows.obs_column(adata, "batch_key", batch_key))
+    return 2 * (labels.reorder_categories(sorted(labels.categories)).codes.astype(np.int32) + 1) + is_reference
 
 
 def _locus_edges(layout: Layout) -> Array:
@@ -124,15 +127,13 @@ class _Sample:
 
     def __init__(
         self,
-        var: pd.DataFrame,
-        genome: str,
+        source: _modelled.Source,
         cohort: Cohort,
-        chosen: Array,
         is_reference: Array,
         strata: Array,
         rng: np.random.Generator,
     ) -> None:
-        self.genome, self.cohort = genome, cohort
+        self.source, self.cohort = replace(source, scale="linear"), cohort
         self.rows = _rows.fit_rows(cohort.order, is_reference, int(np.clip(len(strata) // 4, *_FIT_CELLS)))
         self.cells = _linear(_blocks.take_rows(cohort.matrix, self.rows), cohort.scale)
         detected = _blocks.count_detected(self.cells)
@@ -149,65 +150,46 @@ class _Sample:
         if not usable.all():
             self.rows, self.cells = self.rows[usable], self.cells[usable]
 
-        usual = mean_shares(self.cells, np.zeros(len(self.rows), int))[0]
-        self.cap = _CAP * (usual + self.unit)
-        self.order = order = expressed_genes(var, chosen & (usual >= _EXPRESSED * self.unit))
-        self.locus_edges = _locus_edges(order.layout)
-        self.features = Features.of(usual, self.unit, order.columns, order.edges, self.locus_edges)
-        self.loci, typing, _ = self.features(self.cells)
+        self.usual = mean_shares(self.cells, np.zeros(len(self.rows), int))[0]
+        self.cap = _CAP * (self.usual + self.unit)
+        self._use_genes(
+            source.order.keep(source.order.pool(self.usual[None], highest=True)[0] >= _EXPRESSED * self.unit)
+        )
+        self.typing = self.features
+        typing = self.typing(self.cells)[1]
         self.axes = principal_axes(typing, rng)
         scores, strata = products(typing, self.axes), strata[self.rows]
         pools = Pools.fit(scores, strata, rng)
-        self.lineages = pd.Categorical([None] * len(self.rows))
-        if not is_reference.any() and cohort.profile is None:
-            self.lineages = _anchors.marked_cells(var, genome, self.cells, self.unit)
-            pools = pools.with_rare(scores, strata, self.lineages.codes)
         used, self.pool = np.unique(pools.assign(scores, strata), return_inverse=True)
         self.pools = Pools(pools.centres[used], pools.strata[used])
+
+    def _use_genes(self, order: _genome.GeneOrder) -> None:
+        self.order, self.locus_edges = order, _locus_edges(order.layout)
+        self.features = Features.of(self.usual, self.unit, order.columns, order.edges, self.locus_edges)
 
     def shares_of(self, labels: Array, cells: sparse.csr_array | None = None) -> Array:
         """Labels x genes: the mean shares of these cells, or of others."""
         return self.order.pool(mean_shares(self.cells if cells is None else cells, labels, self.cap))
 
-    def correct(self, neutral: list[str] | None) -> tuple[cell_model.PooledGenes, str]:
-        """Run the bulk correction on the pools. Also says what showed their neutral level."""
-        shares, sizes, layout = self.shares_of(self.pool), np.bincount(self.pool), self.order.layout
-        usual = shares.mean(axis=0)
-        logs = _anchors.without_batch_effects(pooled_ratios(shares, usual, sizes, self.unit), sizes, self.pools.strata)
-        level = np.log2(usual + np.float32(1e-3 * self.unit))
-        # Programs would be the cell types themselves, and the tumour's would take its copy number with it.
-        context = replace(gene_context(self.order, self.genome, neutral, level), most_programs=0)
-
-        def against(normal: Array | None, rows: Array = logs) -> cell_model.PooledGenes:
-            # Copies give the reference its due in each gene's noise, which is how far cell types differ. Among a
-            # tumour's own pools alone that would look small, and the reference would be clipped as an outlier.
-            n, n_copies = len(rows), 1 if normal is None else max(1, int(len(rows) * _REFERENCE_SHARE))
-            rows = np.vstack([rows, *[rows.mean(axis=0) if normal is None else normal] * n_copies], dtype=np.float32)
-            model, ratios = correction.fit(rows, level, (np.arange(len(rows)) >= n) & (normal is not None), context)
-            return cell_model.PooledGenes(shares, ratios[:n], self.unit, model.genes, layout, model.inflation)
-
-        def mean_of(kinds: Array, n_cells: Array) -> Array:
-            # Each cell type has waves of its own, so their mean is a better reference than the commonest of them.
-            mean = np.average(kinds, axis=0, weights=np.minimum(n_cells, 20))
-            return pooled_ratios(mean[None], usual, n_cells.sum(keepdims=True), self.unit)[0]
-
+    def compare(
+        self, neutral: list[str] | None, settings: _state.LogRatio
+    ) -> tuple[cell_model.PooledGenes, _modelled.Comparison, bool]:
+        """Compare the pools with the model, as if they were samples of tissue."""
+        sizes, is_reference = np.bincount(self.pool), self.pools.strata % 2 == 1
+        block = without_batch_effects(mean_shares(self.cells, self.pool, self.cap), sizes, self.pools.strata, self.unit)
+        names = [f"a pool of {size} cells" for size in sizes]
         if self.cohort.profile is not None:
-            profile = scales.to_linear(self.cohort.profile, self.cohort.scale)
-            outside = self.order.pool(profile[None] / np.nansum(profile))
-            return against(pooled_ratios(outside, usual, np.array([np.inf]), self.unit)[0]), "reference"
-        if (references := self.pools.strata % 2 == 1).any():
-            return against(mean_of(shares, sizes * references)), "reference"
-        if self.lineages.categories.empty:
-            logger.warning("No reference was given, and no cells have normal markers. Copy number is relative.")
-            return against(None), "none"
-
-        counts = np.bincount(self.lineages.codes + 1)[1:]
-        marked = self.shares_of(self.lineages.codes)
-        rows = np.vstack([pooled_ratios(marked, usual, counts, self.unit), logs])
-
-        def altered_against(trusted: Array) -> Array:
-            pooled = against(mean_of(marked, counts * trusted), rows)
-            return clones.differing(pooled.tracks(pooled.ratios[: len(marked)]), np.zeros(1), layout)
-
-        normal = _anchors.agreeing(self.lineages.categories, altered_against)
-        return against(mean_of(marked, counts * normal)), "markers"
+            block = np.vstack([block, scales.to_linear(self.cohort.profile, self.cohort.scale)])
+            is_reference, names = np.r_[is_reference, True], [*names, "reference="]
+        comparison, seen = _modelled.compare(
+            self.source, block, is_reference, settings.model, adapt=settings.adapts, neutral=neutral
+        )
+        _modelled.warn_of_references(seen, is_reference, names, comparison.order)
+        self._use_genes(comparison.order)
+        self.features = replace(
+            self.features, place=self.typing.place, weight=np.maximum(self.features.weight, self.typing.weight)
+        )
+        self.loci = self.features(self.cells)[0]
+        ratios, genes = np.nan_to_num(seen.ratios[: len(sizes)]), comparison.predictor.genes
+        pooled = cell_model.PooledGenes(self.shares_of(self.pool), ratios, self.unit, genes, self.order.layout)
+        return pooled, comparison, seen.refined

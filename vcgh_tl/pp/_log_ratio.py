@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
-from .. import _blocks, _expression, _genome, _rows, _state
+from .. import _blocks, _expression, _genome, _modelled, _rows, _state
+from .._core.kernels import Array
+from .._core.model import quality
+from .._core.model.model import Model
 from .._logging import logger
 from .._options import Seed
 from . import _bulk, _cells
+
+_RELATIVE = "no atlas applies, so copy number is relative"
 
 
 def log_ratio(
@@ -20,6 +26,8 @@ def log_ratio(
     reference_key: str | None = None,
     reference_cat: Any = None,
     reference: Any = None,
+    model: Model | str | None = "atlas",
+    adapt: bool | None = None,
     correct: bool = True,
     floor: float | None = None,
     chromosomes: str | Sequence[str] = "autosomes",
@@ -33,6 +41,10 @@ def log_ratio(
 ) -> AnnData | None:
     """Turn expression into log2 ratios against each gene's level at neutral copy number.
 
+    The neutral level comes from a bundled atlas of diploid human and mouse expression, so one sample is enough. More
+    samples refine the atlas, which lowers the noise. Where no atlas applies (log ratios, other species), the result is
+    relative to the references or to the cohort, and the log says so.
+
     Runs :func:`~vcgh_tl.pp.annotate_genes` if the genes have no positions yet.
 
     Parameters
@@ -45,15 +57,22 @@ def log_ratio(
     mode
         `"bulk"` or `"cells"`. `"auto"` decides from the values and logs its choice.
     reference_key
-        The column of `obs` that marks normal rows.
+        The column of `obs` that marks normal rows. What most of them have counts as neutral, so a clone can be compared
+        with its aneuploid parent.
     reference_cat
         The label or labels of the normal rows in that column. Not needed if the column is boolean.
     reference
         A normal profile from outside, on the scale of the data: a Series, DataFrame or AnnData with gene names, or an
         array in the order of `var`. Several profiles are averaged.
+    model
+        Where the fit starts: `"atlas"`, a model from :func:`~vcgh_tl.get.model` or :func:`~vcgh_tl.io.read_model`, or
+        None for the cohort alone.
+    adapt
+        Whether the rows refine the model. By default they refine the atlas, and not a saved model. If they do not, a
+        sample's result depends on that sample alone, and on any references.
     correct
-        Find each locus's neutral level, and remove technical bias and expression programs. If false, each row is only
-        centred on its median and compared with the references' mean, or else with the cohort's median.
+        If false, no model is used, as in the papers: each row is only centred on its median and compared with the
+        references' mean, or else with the cohort's median.
     floor
         Raise lower intensities to this, on the linear scale. The paper used `correct=False, floor=10`.
     chromosomes
@@ -91,7 +110,11 @@ def log_ratio(
         `var["vcgh_profile"]`
             The outside reference, if one was given.
         `obs["vcgh_reference"]`, `obs["vcgh_callable"]`
-            Whether the row is a reference, and whether it measured enough genes to be called.
+            Whether the row is a reference, and whether it can be called.
+        `obs["vcgh_quality"]`, `obs["vcgh_quality_reason"]`
+            `"good"`, `"poor"` (a gained or lost arm could go unseen) or `"failed"` (not callable), and why.
+        `uns["vcgh"]["model"]`, `uns["vcgh"]["null"]`
+            The refined model, for :func:`~vcgh_tl.get.model`, and how windows behave where there is no event.
 
     Examples
     --------
@@ -107,6 +130,8 @@ def log_ratio(
         "reference_key": reference_key,
         "reference_cat": reference_cat,
         "reference": reference,
+        "model": model,
+        "adapt": adapt,
         "correct": bool(correct),
         "floor": floor,
         "chromosomes": chromosomes,
@@ -121,7 +146,7 @@ def log_ratio(
 
 @_state.computes(_state.LOG_RATIO)
 def _compute(results: _state.Run, settings: _state.LogRatio) -> _state.LogRatioFound:
-    adata, anchor = results.adata, None
+    adata = results.adata
     results.check_groupby(settings.groupby)
     cohort, mode = _expression.read_cohort(adata, settings)
     results.ensure_positions()
@@ -129,29 +154,46 @@ def _compute(results: _state.Run, settings: _state.LogRatio) -> _state.LogRatioF
     named = settings.neutral_chromosomes
     neutral = None if named is None else _genome.choose_chromosomes(adata.var, named)
     _check_fits_mode(settings, mode)
-    ratios: _expression.Ratios | _cells.CellRatios
-    if mode == "cells":
-        ratios = cells = _cells.cell_ratios(adata, cohort, chosen, results.genome, neutral, settings)
-        results.cell_ratio, results.cell_loci, anchor = cells.values, cells.loci, cells.anchor
-        results.pool, results.pool_ratio = cells.groups, cells.group_ratios.T
-        results.pools = np.array(cells.groups.categories, object)
-    else:
+    if mode == "bulk":
         _blocks.check_size(adata.shape, "The ratios", "If the rows are cells, say mode='cells'.")
-        ratios = (
-            _bulk.corrected_ratios(cohort, adata.var, chosen, results.genome, neutral)
-            if settings.correct
-            else _expression.plain_ratios(cohort)
-        )
-        results.ratio = ratios.values
+    if not settings.correct:
+        results.ratio = (ratios := _expression.plain_ratios(cohort)).values
+    else:
+        names = _state.gene_names(adata)
+        source = _modelled.Source.of(adata.var, chosen, names, results.genome, cohort.scale, cohort.floor)
+        if mode == "cells":
+            ratios, cells = _cells.cell_ratios(adata, cohort, source, neutral, settings)
+            results.cell_ratio, results.cell_loci = ratios.values, cells.loci
+            results.pool, results.pool_ratio = cells.groups, cells.ratios.T
+            results.pools = np.array(cells.groups.categories, object)
+        else:
+            results.ratio = (ratios := _bulk.modelled_ratios(adata, cohort, source, neutral, settings)).values
     weight = np.where(chosen, ratios.genes.weight, np.float32("nan"))
     logger.info(
         f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes; {np.sum(~chosen):,} have no position or "
-        f"lie on other chromosomes. {np.sum(~ratios.callable):,} of {adata.n_obs:,} rows are not callable."
+        f"lie on other chromosomes."
     )
     results.noise, results.response, results.weight = ratios.genes.noise, ratios.genes.response, weight
     results.reference = _rows.reference_mask(adata, settings.reference_key, settings.reference_cat)
-    results.callable = ratios.callable
-    return _state.LogRatioFound(cohort.scale, mode, ratios.inflation, anchor)
+    basis = None
+    if ratios.model is not None:
+        results.null, basis = ratios.model.null, ratios.model.basis
+        if ratios.refined:
+            results.model = ratios.model
+    _store_quality(results, ratios.findings, is_relative=basis in ("cohort", "log ratios"))
+    return _state.LogRatioFound(cohort.scale, mode, basis, relative=basis != "atlas")
+
+
+def _store_quality(results: _state.Run, findings: Array, *, is_relative: bool) -> None:
+    reasons = [reason or _RELATIVE * is_relative for reason in quality.FINDINGS]
+    grades = np.array([quality.GRADES.index(grade) for grade in quality.FINDINGS.values()])
+    results.quality = pd.Categorical.from_codes(grades[findings], quality.GRADES)
+    results.quality_reason = pd.Categorical.from_codes(findings, reasons).remove_unused_categories()
+    results.callable = ~quality.has_failed(findings)
+    for finding, (reason, grade) in enumerate(quality.FINDINGS.items()):
+        if finding != quality.GOOD and len(names := results.adata.obs_names[findings == finding]):
+            listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+            logger.warning(f"The quality of {len(names):,} of {len(findings):,} rows is {grade} ({reason}): {listed}")
 
 
 def _check_fits_mode(settings: _state.LogRatio, mode: str) -> None:

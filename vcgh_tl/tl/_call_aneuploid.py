@@ -12,6 +12,7 @@ from .._core.kernels import Array
 from .._logging import logger
 from .._state import group_rows
 from .._tracks import group_states, group_values, region_runs
+from ._ternarize import some_cells
 
 PLOIDIES = ["aneuploid", "diploid", "undecided"]
 _FIT_CELLS = 4000
@@ -29,9 +30,9 @@ def call_aneuploid(
     """Call each cell aneuploid or diploid.
 
     A group of cells is aneuploid if its regions are large enough. Each cell is then weighed between the aneuploid
-    profiles and a flat genome, starting from the odds among its group. Without a reference, cells with immune or
-    stromal markers stand in for one. If there are none of those either, it cannot be told which of two profiles is the
-    flat one, and every cell is undecided.
+    profiles and a flat genome, starting from the odds among its group. With neither an atlas nor a reference, it cannot
+    be told which of two profiles is the flat one, and every cell is undecided. A row whose `obs["vcgh_quality"]` is not
+    good is called diploid only if it is a reference, since an event could have gone unseen.
 
     Samples of tissue are called by their own regions. "Diploid" means no visible gain or loss: expression cannot show a
     doubling of the whole genome, and some tumours are flat.
@@ -82,7 +83,7 @@ def _compute(results: _state.Run, settings: _state.CallAneuploid) -> None:
     burden = ploidy.long_shares(regions, log2, len(table), len(results.genes), whole_copies=is_cells)
     aneuploid = np.flatnonzero((burden >= settings.min_altered) & ~(table["reference"].to_numpy() & is_cells))
     if is_cells and len(aneuploid):
-        sample = _rows.hash_order(results.adata.obs_names, 0)[:_FIT_CELLS]
+        sample = some_cells(results, results.callable.to_numpy(), _FIT_CELLS)
         tracks = _called_tracks(results, aneuploid)
         chance, score = ploidy.weigh_cells(
             results.cell_ratio, groups, len(table), aneuploid, tracks, sample, _blocks.SPARSE_BLOCK
@@ -92,7 +93,9 @@ def _compute(results: _state.Run, settings: _state.CallAneuploid) -> None:
     codes = np.select([chance >= settings.confidence, 1 - chance >= settings.confidence], [0, 1], 2)
     callable_ = table["callable"].to_numpy()[groups]
     codes[~callable_] = 2
-    if is_cells and results.found(_state.LOG_RATIO).anchor == "none":
+    if results.holds(_state.Results.quality):  # where an event would not have been seen, none proves nothing
+        codes[(codes == 1) & (results.quality != "good").to_numpy() & ~results.reference.to_numpy()] = 2
+    if is_cells and results.found(_state.LOG_RATIO).basis == "cohort":
         logger.warning("Nothing shows which cells are normal, so all are undecided. Name some with reference_key=.")
         codes[:] = 2
     counts = np.bincount(codes, minlength=3)

@@ -30,14 +30,16 @@ def call_regions(
     """Call regions of gain and loss, from a few genes to whole chromosomes.
 
     A region is an adaptive window or, after a fixed-window scan, a run of loci with a LOD of 3 or more. Its p-value
-    allows for its having been chosen as the best of many, and for co-expression of neighbouring genes.
+    comes from its LOD. It allows for co-expression of neighbouring genes and for the window's having been chosen as the
+    best of many, and is calibrated on real diploid samples.
 
     Parameters
     ----------
     adata
         Expression data.
     fdr
-        The false discovery rate over all regions of the cohort.
+        The false discovery rate over all regions of the cohort or, with a model that the rows do not refine, over those
+        of each row.
     min_log2
         The smallest log2 ratio to call. One copy gained in 30% of the cells gives 0.2.
     min_genes
@@ -84,8 +86,13 @@ def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
     large = (segments["sign"] * segments["log2_ratio"] >= settings.min_log2) & (segments["sign"] != 0)
     candidates = segments[large if results.holds(_state.Results.log2) else segments["lod"] >= NOTABLE_LOD]
     # Every chromosome of every group was searched, whether or not it gave a candidate.
-    n_tests = int(groups["callable"].sum()) * genes["Chromosome"].nunique()
-    candidates = candidates.assign(qvalue=qvalues(candidates["pvalue"].to_numpy(), n_tests=n_tests))
+    n_chromosomes, pvalues = genes["Chromosome"].nunique(), candidates["pvalue"]
+    if results.rows_stand_alone:
+        by_group = pvalues.groupby(candidates["group"], observed=True)
+        adjusted = by_group.transform(lambda own: qvalues(own.to_numpy(), n_tests=n_chromosomes))
+    else:
+        adjusted = qvalues(pvalues.to_numpy(), n_tests=int(groups["callable"].sum()) * n_chromosomes)
+    candidates = candidates.assign(qvalue=adjusted)
     called = candidates[candidates["qvalue"] <= settings.fdr]
     windows = Runs(groups.index.get_indexer(called["group"]), called["first"].to_numpy(), called["stop"].to_numpy())
     lengths = joined_lengths(windows, called["sign"].to_numpy(), run_edges(genes["Chromosome"].cat.codes.to_numpy()))
@@ -98,6 +105,7 @@ def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
 def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.DataFrame:
     first, stop = windows["first"].to_numpy(), windows["stop"].to_numpy()
     limits = _genome.span(genes, first, stop)
+    level, margin = windows.reindex(columns=["log2_ratio", "margin"]).to_numpy(float).T
     return pd.DataFrame(
         {
             "group": windows["group"].array,
@@ -106,6 +114,8 @@ def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.Data
             **{name: windows[name].to_numpy(float) for name in ("log2_ratio", "lod", "qvalue")},
             "n_genes": stop - first,
             "cytoband": pd.Categorical(_genome.band_labels(genome, *limits.values())),
+            "log2_low": level - margin,
+            "log2_high": level + margin,
             "first": first,
             "stop": stop,
         }

@@ -61,7 +61,7 @@ def _compute(results: _state.Run, _: _state.Settings) -> None:
         raise ValueError("Clones need log2 ratios, but the scan ran on your own calls=.")
     groups, layout = group_rows(results), _genome.layout_of(results.genes)
     # Where nothing shows which cells are normal, the groups still differ from each other.
-    relative = results.is_cells and results.found(_state.LOG_RATIO).anchor == "none"
+    relative = results.is_cells and results.found(_state.LOG_RATIO).basis == "cohort"
     members = results.callable.to_numpy() if relative else (results.ploidy == "aneuploid").to_numpy()
     found = Clones.among(groups, members, results.log2, lambda chosen: group_states(results, chosen), layout)
     names = pd.Index([f"clone {i + 1}" for i in range(len(found.log2))], dtype=object)

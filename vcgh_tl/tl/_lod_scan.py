@@ -8,12 +8,12 @@ import pandas as pd
 from anndata import AnnData
 from anndata.utils import make_index_unique
 
-from .. import _rows, _state
+from .. import _genome, _rows, _state
 from .._core.kernels import Array, in_threads, row_blocks
+from .._core.model.model import Model
 from .._core.segment.lod import Counts
+from .._core.segment.partition import CELL_CUT_PENALTY, CUT_PENALTY
 from .._core.segment.scan import Scan, Windows
-from .._core.segment.segments import CELL_CUT_PENALTY, CUT_PENALTY, best_partition, copy_number_track
-from .._core.segment.significance import fit_coexpression, pvalues
 from .._logging import logger
 from .._options import STORED, USUAL_SEED, Seed, Stored, given
 from . import _scan_input
@@ -37,6 +37,8 @@ def lod_scan(
     reference_key: str | Stored | None = STORED,
     reference_cat: Any = STORED,
     reference: Any = STORED,
+    model: Model | str | Stored | None = STORED,
+    adapt: bool | Stored | None = STORED,
     correct: bool | Stored = STORED,
     floor: float | Stored | None = STORED,
     chromosomes: str | Sequence[str] | Stored = STORED,
@@ -49,10 +51,15 @@ def lod_scan(
 ) -> AnnData | None:
     """Score every locus of every row for DNA gain and loss.
 
+    One human or mouse sample is enough, with no reference: see :func:`~vcgh_tl.pp.log_ratio`. A window's LOD is the
+    log10 likelihood ratio, against neutral, of the evidence that decides whether it is a region. By default that is
+    each gene's ratio. If you choose ternary calls (with `method`, `threshold`, `background` or `calls`, or by
+    running :func:`ternarize` first), it is those calls.
+
     Runs the earlier steps where their results are missing, out of date, or made with other options. What describes the
-    data (references, groups, batches, layer, scale, mode and chromosomes) is kept from before, and so are the options
-    of a step that you ran yourself. `method`, `threshold`, `correct` and `floor`, if passed here, last until the next
-    call of this function.
+    data (model, references, groups, batches, layer, scale, mode and chromosomes) is kept from before, and so are the
+    options of a step that you ran yourself. `method`, `threshold`, `correct` and `floor`, if passed here, last until
+    the next call of this function.
 
     The scan of Geng et al. (2007) is `correct=False, floor=10, method="fold_change", window=6, background="genome"`.
 
@@ -64,19 +71,19 @@ def lod_scan(
         `"adaptive"` takes the most likely partition of each chromosome as its windows. A number slides a window of so
         many genes; it belongs to its gene `window // 2`, and is cut short at the ends of chromosomes.
     background
-        The rate of calls that a window is compared with. `"genome"`: the row's whole genome. `"reference"`: the same
+        For ternary calls: the rate to compare with. `"genome"`: the row's whole genome. `"reference"`: the same
         window in the references, each called against the others. `"auto"`: for adaptive windows the row's neutral
         ones; for fixed windows the references if there are three or more, else the genome.
     calls
         A layer of your own calls (-1, 0, +1 or NaN) to scan as they are. Log2 ratios are then unknown.
     method, threshold, groupby
         See :func:`~vcgh_tl.tl.ternarize`.
-    reference_key, reference_cat, reference, batch_key, neutral_chromosomes
+    model, adapt, reference_key, reference_cat, reference, batch_key, neutral_chromosomes
         What shows the neutral level. See :func:`~vcgh_tl.pp.log_ratio`.
     scale, mode, correct, floor, chromosomes, layer
         See :func:`~vcgh_tl.pp.log_ratio`.
     rng
-        Seed for the null distribution and, if you pass one, for the earlier steps.
+        Seed for the choice of rows to learn from, where there are many. If you pass one, the earlier steps take it too.
     key
         The name of this analysis in every slot.
     copy
@@ -117,6 +124,8 @@ def lod_scan(
         reference_key=reference_key,
         reference_cat=reference_cat,
         reference=reference,
+        model=model,
+        adapt=adapt,
         correct=correct,
         floor=floor,
         chromosomes=chromosomes,
@@ -136,10 +145,20 @@ def _compute(results: _state.Run, settings: _state.LodScan) -> _state.LodScanFou
     else:
         source = _scan_input.from_own_calls(results, settings, settings.calls)
     width = None if settings.window == "adaptive" else settings.window
-    background, rates = _background(source, settings.background, width)
     is_cells = settings.calls is None and results.holds(_state.Results.cell_ratio)
-    scan = Scan(source.genes, source.order.layout, width, rates, CELL_CUT_PENALTY if is_cells else CUT_PENALTY)
-    gain, loss, log2, groups, segments = _scan(source, scan, settings.rng)
+    background, rates = None, None
+    if results.calls_chosen or settings.background != "auto":
+        background, rates = _background(source, settings.background, width)
+    pooled = not source.groups.categories.equals(make_index_unique(results.adata.obs_names))
+    layout, penalty = source.order.layout, CELL_CUT_PENALTY if is_cells else CUT_PENALTY
+    is_modelled = settings.calls is None and results.holds(_state.Results.null)
+    null = results.null if is_modelled else _genome.atlas().null.without_places(layout.n_genes)
+    scan = Scan(source.genes, layout, null, width, rates, penalty)
+    # The model's null is that of single rows' ratios. Any other evidence needs its own, unless rows must stand alone.
+    if not is_modelled or ((rates is not None or pooled) and not results.rows_stand_alone):
+        sample = _rows.value_order(source.ratios, results.adata.var_names, settings.rng)[:_NULL_GROUPS]
+        scan = scan.with_null_of(*source.read(sample, with_calls=rates is not None))
+    gain, loss, log2, groups, segments = _scan(source, scan)
 
     genes = source.order.table.assign(bin=source.order.layout.bin_of_gene.astype(np.int64))
     if is_cells:
@@ -152,8 +171,8 @@ def _compute(results: _state.Run, settings: _state.LodScan) -> _state.LodScanFou
     if settings.calls is None:
         results.log2, results.segments = log2, segments
     else:
-        results.segments = segments.assign(log2_ratio=np.nan)
-    return _state.LodScanFound(background, pooled=not groups.index.equals(make_index_unique(results.adata.obs_names)))
+        results.segments = segments.assign(log2_ratio=np.nan, margin=np.nan)
+    return _state.LodScanFound(background, pooled)
 
 
 def _background(source: _scan_input.ScanInput, background: str, width: int | None) -> tuple[str, str | Counts]:
@@ -170,28 +189,20 @@ def _background(source: _scan_input.ScanInput, background: str, width: int | Non
     return background, Counts.of(source.reference_calls()) if source.reference_calls else "genome"
 
 
-def _scan(
-    source: _scan_input.ScanInput, scan: Scan, seed: int
-) -> tuple[Array, Array, Array, pd.DataFrame, pd.DataFrame]:
+def _scan(source: _scan_input.ScanInput, scan: Scan) -> tuple[Array, Array, Array, pd.DataFrame, pd.DataFrame]:
     """The groups' gain and loss LODs and log2 ratios, their table, and that of their windows."""
     layout, names, codes = source.order.layout, source.groups.categories, source.groups.codes
     gain, loss = (np.empty((len(names), layout.n_genes), np.float32) for _ in range(2))
     log2, callable_ = np.empty((len(names), layout.n_bins), np.float32), np.empty(len(names), bool)
 
     def scan_block(groups: slice) -> Windows:
-        ratios, calls = source.read(groups)
+        ratios, calls = source.read(groups, with_calls=scan.background is not None)
         callable_[groups] = has_values(ratios)
         log2[groups], windows = scan(ratios, calls, gain[groups], loss[groups])
         return windows._replace(row=windows.row + groups.start)
 
     windows = Windows(*map(np.concatenate, zip(*in_threads(scan_block, row_blocks(len(names))), strict=True)))
     log2[~callable_] = np.nan
-    sample = _rows.hash_order(names, seed)
-    track, means, precisions = copy_number_track(
-        source.read(sample[callable_[sample]][:_NULL_GROUPS])[0], scan.genes, layout
-    )
-    noise = fit_coexpression(means, precisions, best_partition(track, means, precisions, layout, scan.penalty), layout)
-    z = windows.z / source.inflation
     segments = pd.DataFrame(
         {
             "group": pd.Categorical.from_codes(windows.row, names),
@@ -199,8 +210,9 @@ def _scan(
             "stop": windows.stop,
             "sign": windows.sign,
             "log2_ratio": windows.level,
+            "margin": windows.margin,
             "lod": windows.lod,
-            "pvalue": pvalues(z, windows.first_bin, windows.stop_bin, noise, layout, np.random.default_rng(seed)),
+            "pvalue": windows.pvalue,
         }
     )
     logger.info(f"Scanned {layout.n_genes:,} genes on {len(layout.chromosome_edges) - 1} chromosomes.")

@@ -8,8 +8,8 @@ import pandas as pd
 
 from .. import _genome, _rows, _state
 from .._core.kernels import Array
-from .._core.model.gene_model import GeneModel
 from .._core.segment import ternary
+from .._core.segment.evidence import GeneModel
 from .._expression import own_calls
 from .._state import group_rows
 from ._ternarize import gene_limit_rule, make_calls
@@ -26,11 +26,12 @@ class ScanInput:
     ratios: Array
     calls: Array
     reference_calls: Callable[[], Array] | None
-    inflation: float = 1.0  # see `Correction`
 
-    def read(self, groups: slice | Array) -> tuple[Array, Array]:
+    def read(self, groups: slice | Array, *, with_calls: bool) -> tuple[Array, Array | None]:
         """The ratios and calls of some groups. Missing calls are NaN, and only the sign of the others counts."""
         ratios = self.order.pool(self.ratios[groups])
+        if not with_calls:
+            return ratios, None
         calls = self.order.pool(self.calls[groups])
         calls += ratios * np.float32(0)
         return ratios, calls
@@ -43,12 +44,11 @@ def from_stored_calls(results: _state.Results) -> ScanInput:
         raise ValueError("None of the genes that `pp.log_ratio` chose is left. Run it again.")
     order = _genome.GeneOrder.of(adata.var, scanned)
     genes = GeneModel(*order.pool(np.stack([results.noise, results.response, results.weight])))
-    inflation = results.found(_state.LOG_RATIO).inflation
     if results.holds(_state.Results.cell_ratio):
         groups = pd.Categorical(results.pool).remove_unused_categories()
         pooled = results.pool_ratio.T[pd.Index(results.pools).get_indexer(groups.categories)]
         calls = ternary.beyond(pooled, gene_limit_rule(results, settings)(pooled))
-        return ScanInput(order, genes, groups, is_reference, pooled, calls, None, inflation)
+        return ScanInput(order, genes, groups, is_reference, pooled, calls, None)
     groups = _rows.group_labels(adata, settings.groupby, is_reference)
     ratios, calls = results.ratio, results.ternary
 
@@ -72,7 +72,6 @@ def from_stored_calls(results: _state.Results) -> ScanInput:
         _rows.by_group(ratios, groups),
         _rows.by_group(calls, groups),
         reference_calls,
-        inflation,
     )
 
 
@@ -86,9 +85,7 @@ def from_own_calls(results: _state.Run, settings: _state.LodScan, layer: str) ->
     order = _genome.GeneOrder.of(adata.var, _genome.on_chromosomes(adata.var, settings.chromosomes))
     groups = _rows.group_labels(adata, settings.groupby, is_reference)
     pooled = np.sign(_rows.by_group(calls, groups))
-    variance = max(np.count_nonzero(np.abs(pooled) == 1) / max(np.isfinite(pooled).sum(), 1), 0.16)
-    ones = np.ones(len(order.table), np.float32)
-    genes = GeneModel(ones * np.float32(np.sqrt(variance)), ones, ones / np.float32(variance))
+    genes = GeneModel(*np.ones((3, len(order.table)), np.float32))
     return ScanInput(order, genes, groups, is_reference, pooled, pooled, lambda: order.pool(calls[is_reference]))
 
 

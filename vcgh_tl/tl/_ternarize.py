@@ -100,10 +100,7 @@ def _cell_calls(results: _state.Results, settings: _state.Ternarize) -> Array:
         raise ValueError(
             f"method={settings.method!r} compares samples of tissue. For cells use 'noise' or 'fold_change'."
         )
-    values, callable_ = results.cell_ratio, results.callable.to_numpy()
-    sample = _rows.hash_order(results.adata.obs_names, settings.rng)
-    sample = sample[callable_[sample]][:_NOISE_CELLS]
-    noise = locus_precision(values[sample], pd.Categorical(results.pool).codes[sample]) ** -0.5
+    values, noise = results.cell_ratio, cell_precision(results) ** -0.5
     calls, limits = np.empty(values.shape, np.int8), _limit_rule(settings, noise, np.arange(len(noise)))
 
     def call(cells: slice) -> None:
@@ -111,6 +108,18 @@ def _cell_calls(results: _state.Results, settings: _state.Ternarize) -> Array:
 
     in_threads(call, row_blocks(len(values), _blocks.SPARSE_BLOCK))
     return calls
+
+
+def some_cells(results: _state.Results, among: Array, limit: int) -> Array:
+    """At most `limit` of the cells for which `among` is true, chosen by their values."""
+    order = _rows.value_order(results.cell_ratio, results.cell_loci.index, 0)
+    return order[among[order]][:limit]
+
+
+def cell_precision(results: _state.Results) -> Array:
+    """One over the variance of each locus among the cells of a group."""
+    sample = some_cells(results, results.callable.to_numpy(), _NOISE_CELLS)
+    return locus_precision(results.cell_ratio[sample], pd.Categorical(results.pool).codes[sample])
 
 
 def make_calls(

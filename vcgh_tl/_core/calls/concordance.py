@@ -1,12 +1,13 @@
 """Agreement between copy number from expression and from DNA."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
-from ..kernels import Array, histograms, nan_median
+from ..kernels import Array, nan_median
 from ..layout import labels_of
+from ..model.neutral import commonest_level
 from ..runs import Runs
 
+_SAME_DNA_LEVEL = 0.04  # log2
 _LEAST_SPREAD = 0.05  # log2; a flat genome matches nothing
 _GOOD_MATCH = 0.5
 _MARGIN = 0.2
@@ -15,10 +16,8 @@ _MATCHED_GENES = 2000  # at most, in the search for swaps
 
 def centred(dna: Array) -> Array:
     """Each row less its commonest level, as the estimates are. Values that the DNA's maker centred stay as they are."""
-    offsets = np.arange(-100, 101, dtype=np.float32) / 100
     median = np.nan_to_num(nan_median(dna))[:, None]
-    density = gaussian_filter1d(histograms(dna - median, np.ones(dna.shape[1]), offsets), 4, mode="constant")
-    mode = median + offsets[(density * np.exp(-0.5 * (offsets / 0.3) ** 2)).argmax(axis=1), None]
+    mode = median + commonest_level(dna - median, np.ones(dna.shape[1]), _SAME_DNA_LEVEL)
     near = np.nan_to_num(nan_median(np.where(np.abs(dna - mode) < 0.1, dna, np.nan)))
     return dna - near[:, None]
 

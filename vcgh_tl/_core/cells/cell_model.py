@@ -6,13 +6,14 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..kernels import Array
 from ..layout import Layout
-from ..model.gene_model import GeneModel
-from ..segment.segments import copy_number_track
+from ..segment import hmm
+from ..segment.evidence import GeneModel, ratio_evidence
 from . import clones
 from .pools import Pools, pooled_ratios
 
@@ -31,7 +32,6 @@ class PooledGenes:
     unit: float
     genes: GeneModel
     layout: Layout
-    inflation: float
 
     def ratios_of(self, shares: Array, pool: Array, labels: Array) -> Array:
         """The ratios of any groups of cells: those of their cells' pools, plus how their `shares` differ from them."""
@@ -45,7 +45,7 @@ class PooledGenes:
 
     def tracks(self, ratios: Array) -> Array:
         """The copy-number track of each row."""
-        return copy_number_track(np.ascontiguousarray(ratios), self.genes, self.layout)[0]
+        return hmm.segment(partial(ratio_evidence, ratios, genes=self.genes, layout=self.layout), self.layout)[0]
 
 
 @dataclass(frozen=True)

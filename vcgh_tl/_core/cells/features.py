@@ -1,7 +1,6 @@
 """One pass over a cell's non-zero values gives all that is needed of it: its loci, and what kind of cell it is."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -83,11 +82,6 @@ def _features(
                 typing[row, place[columns[i]]] += level
                 n += 1
         detected[row] = n
-
-
-def row_totals(block: sparse.csr_array) -> Array:
-    """The sum of each row's finite, positive values."""
-    return np.array([_total(block.data[a:b]) for a, b in pairwise(block.indptr)])
 
 
 def mean_shares(block: sparse.csr_array, groups: Array, cap: Array | None = None) -> Array:

@@ -51,14 +51,6 @@ class Pools:
             centres.append(found[sizes >= min(_FEWEST_CELLS, sizes.max())])
         return cls(np.vstack(centres), np.repeat(np.unique(strata), [len(found) for found in centres]))
 
-    def with_rare(self, scores: Array, strata: Array, kinds: Array) -> "Pools":
-        """These pools, and one for each known kind of cell (from 0) that is lost among unknown cells."""
-        pool = self.assign(scores, strata)
-        is_lost = (np.bincount(pool, kinds >= 0) < np.bincount(pool) / 3)[pool]
-        rare = [cells for kind in range(kinds.max() + 1) if is_lost[cells := kinds == kind].mean() > 0.5]
-        centres = np.vstack([self.centres, *(scores[cells].mean(axis=0) for cells in rare)])
-        return Pools(centres, np.array([*self.strata, *(strata[cells][0] for cells in rare)]))
-
     def assign(self, scores: Array, strata: Array) -> Array:
         """The nearest pool of each cell's stratum, or of any if that has none."""
         closeness = products(scores, self.centres) - 0.5 * (self.centres**2).sum(axis=1)
@@ -76,6 +68,18 @@ def _spread_out(points: Array, k: int, rng: np.random.Generator) -> Array:
         seeds.append(points[tries[best]])
         distance = after[best]
     return np.array(seeds)
+
+
+def without_batch_effects(shares: Array, sizes: Array, strata: Array, unit: float) -> Array:
+    """Pools x genes, less how the references of each pool's batch differ from those of all batches."""
+    batch, is_reference = np.divmod(strata, 2)
+    batches = np.unique(batch[is_reference == 1])
+    if len(batches) < 2:
+        return shares
+    weights = np.stack([sizes * (strata == 2 * each + 1) for each in batches])
+    means = weights @ shares / weights.sum(axis=1, keepdims=True)
+    effects = pooled_ratios(means, means.mean(axis=0), weights.sum(axis=1), unit)
+    return shares / np.exp2((batch[:, None] == batches).astype(np.float32) @ effects)
 
 
 def pooled_ratios(shares: Array, expected: Array, n_cells: Array, unit: float) -> Array:

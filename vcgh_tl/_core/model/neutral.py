@@ -1,68 +1,109 @@
-"""Which level is neutral: for each locus across the cohort, and for each row across its genome."""
+"""Which level is neutral: for each row across its genome, and for each place across the rows."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..kernels import Array, histograms, nan_median
+from ..kernels import MAD_TO_SD, Array, histograms
 from ..layout import Layout, moving_sum
-from ..segment.hmm import LEVELS, posterior_track
+from ..segment.evidence import Evidence
+from ..segment.partition import CUT_PENALTY, NEUTRAL, best_partition
+from ..segment.significance import Null
 
-_STEP = 0.025
-_OFFSETS = np.arange(-48, 49, dtype=np.float32) * _STEP
+_REACH = 75  # genes: enough to tell one copy from the next
 _SAME_LEVEL = 0.06  # log2 ratios this close count as one level
-_REACH = 75  # genes
-_WAVE = 0.12  # how far a normal tissue of another lineage strays from neutral
-_FROM_MEDIAN = 0.25  # how far a row's neutral level tends to lie from its median
-_REFERENCE_TRUST = 4
+_FROM_MEDIAN = 0.25  # log2: how far a row's neutral level tends to lie from its median
+_LEVELS = np.arange(-200, 201, dtype=np.float32) / 100
+_STEP = 0.025
+_SHIFTS = np.arange(-48, 49, dtype=np.float32) * _STEP
+_QUIET = 0.05  # a row whose mean |log2 ratio| is this has a quarter of the vote of a flat one
+_UNANCHORED = 0.4  # log2: how far the average row may lie from neutral
+_LEAST_ERROR = 0.02  # log2: no anchor is better than this
+_MOST_VOTES = 5  # rows share events, so that any number of them count as no more than so many
+_NOBODY_NEUTRAL = 0.02  # the chance, in a large cohort, that every row has an event at one place
+_SURE = 1e-3  # the p-value at which an event of a reference is believed
+_LONG_EVENT = 0.01  # of the genes: about a small arm
 
 
-def row_offsets(means: Array, precisions: Array, track: Array, layout: Layout, neutral_bins: Array) -> Array:
-    """Each row's commonest level among `neutral_bins`. Of two that are as common, the one nearer its median wins."""
-    levels = (track + layout.smooth(means - track, precisions, _REACH))[:, neutral_bins][:, ::2]
-    median = nan_median(levels)[:, None]
-    offsets = np.arange(-60, 61, dtype=np.float32) / 100
-    counts = histograms(levels - median, np.ones(levels.shape[1]), offsets)
-    density = gaussian_filter1d(counts, _SAME_LEVEL * 100, mode="constant") * np.exp(
-        -0.5 * (offsets / _FROM_MEDIAN) ** 2
-    )
-    return median + offsets[density.argmax(axis=1), None]
+def commonest_level(values: Array, weights: Array, width: float = _SAME_LEVEL) -> Array:
+    """The commonest value of each row, as a column. Of two that are as common, the one nearer the median wins."""
+    counts = histograms(values, weights, _LEVELS)
+    running = np.cumsum(counts, axis=1)
+    median = _LEVELS[np.argmax(running >= running[:, -1:] / 2, axis=1), None] * (running[:, -1:] > 0)
+    density = gaussian_filter1d(counts, width * 100, mode="constant") + np.float32(1e-9)
+    return _LEVELS[np.argmax(density * np.exp(-0.5 * ((_LEVELS - median) / _FROM_MEDIAN) ** 2), axis=1), None]
 
 
-def locus_offsets(means: Array, precisions: Array, track: Array, is_reference: Array, layout: Layout) -> Array:
-    """How far each bin's neutral level lies from 0.
-
-    References and quiet genomes say roughly where it is. A reference has waves of its own, so the nearest level that
-    many rows share then takes its place.
-    """
-    levels = (layout.smooth(means, precisions, _REACH) + track) / 2
-    burden = np.abs(track).mean(axis=1)
-    trust = 1 / (0.05 + burden) ** 2
-    if is_reference.any() and not is_reference.all():
-        # References are known to be neutral, so no number of tumours may outvote them.
-        outvoted = 2 * trust[~is_reference].sum() / trust[is_reference].sum()
-        trust[is_reference] *= max(_REFERENCE_TRUST, outvoted)
-    commonest = _OFFSETS[_support(levels, trust, layout).argmax(axis=0)]
-    rough = _segment_consensus(means, precisions, trust[:, None] / (1 + ((levels - commonest) / 0.2) ** 2) ** 3, layout)
-
-    shared = _support(levels, 1 / (0.15 + burden) ** 2, layout)
-    belief = (shared / (shared.max(axis=0) + 1e-9) + 0.02) ** 2
-    belief *= np.exp(-0.5 * np.minimum(((_OFFSETS[:, None] - rough) / _WAVE) ** 2, 100))
-    return (belief * _OFFSETS[:, None]).sum(axis=0) / belief.sum(axis=0)
+def row_offsets(evidence: Evidence, track: Array, layout: Layout, extent: Array) -> Array:
+    """Each row's neutral level: its commonest, where each bin counts by its `extent`."""
+    return commonest_level(track + evidence.less(track).smooth(layout, _REACH), extent)
 
 
-def _support(levels: Array, trust: Array, layout: Layout) -> Array:
-    """Offsets x bins: how much trust lies near each offset."""
-    counts = histograms(levels.T, trust, _OFFSETS)
+@dataclass(frozen=True)
+class Anchor:
+    """The mean track that the rows have by the model that a fit starts from, and its `error` at each bin."""
+
+    track: Array
+    error: Array
+
+    @classmethod
+    def missing(cls, layout: Layout) -> "Anchor":
+        """For a fit that starts from the rows' own average."""
+        return cls(np.zeros(layout.n_bins, np.float32), np.full(layout.n_bins, _UNANCHORED))
+
+    @classmethod
+    def of(cls, first: Evidence, evidence: Evidence, track: Array, layout: Layout) -> "Anchor":
+        """From the `first` evidence and its `track`, and the `evidence` that the rows give against each other.
+
+        The anchor's error shows in how far it lies from the commonest level, which in most places is the neutral one.
+        """
+        mean, precisions = track.mean(axis=0, keepdims=True), first.precisions.mean(axis=0, keepdims=True)
+        average = Evidence(first.means.mean(axis=0, keepdims=True), precisions)
+        belief = _support(evidence, track, layout) * np.exp(-0.5 * (_SHIFTS[:, None] / _UNANCHORED) ** 2)
+        gaps = average.less(evidence.means.mean(axis=0)).smooth(layout, _REACH)[0] + _SHIFTS[belief.argmax(axis=0)]
+        edges = layout.chromosome_bins
+        local, broad = _spread(gaps), _spread(np.add.reduceat(gaps, edges[:-1]) / np.diff(edges))
+        # Errors average out along a shared event, so the longer it is, the less may the rows overrule it.
+        shared = best_partition(mean, average, layout, 2 * CUT_PENALTY)
+        error = np.sqrt(broad**2 + local**2 * np.minimum(_REACH / (shared.lengths * layout.bin_size), 2))
+        error = np.where(np.abs(shared.sums(mean) / shared.lengths) > NEUTRAL, error, np.maximum(error, local))
+        return cls(mean[0], np.repeat(np.maximum(error, _LEAST_ERROR), shared.lengths))
+
+    def shifts(self, evidence: Evidence, track: Array, layout: Layout) -> Array:
+        """How far each bin's neutral level lies from 0: at a level that many rows share, near the anchor's."""
+        n = len(track)
+        moved = layout.smooth(track.mean(axis=0) - self.track, np.ones_like(self.track), _REACH)
+        votes, nobody = _MOST_VOTES * (n - 1) / (n + 3), _NOBODY_NEUTRAL + 0.3 / n
+        belief = votes * np.log(_support(evidence, track, layout) + nobody)
+        belief -= 0.5 * ((_SHIFTS[:, None] - moved) / self.error) ** 2
+        belief = np.exp(belief - belief.max(axis=0))
+        return (_SHIFTS @ belief / belief.sum(axis=0)).astype(np.float32)
+
+
+def _spread(values: Array) -> float:
+    return float(MAD_TO_SD * np.median(np.abs(values - np.median(values))))
+
+
+def _support(evidence: Evidence, track: Array, layout: Layout) -> Array:
+    """Shifts x bins: how many rows lie near each, against the commonest. Rows with few events count more."""
+    levels = (evidence.smooth(layout, _REACH) + track) / 2
+    counts = histograms(levels.T, 1 / (_QUIET + np.abs(track).mean(axis=1)) ** 2, _SHIFTS)
     near = gaussian_filter1d(counts, _SAME_LEVEL / _STEP, mode="constant", truncate=3)
-    return moving_sum(near.T, layout.chromosome_bins, layout.bins_in(_REACH))
+    support = np.maximum(moving_sum(near.T, layout.chromosome_bins, layout.bins_in(_REACH)), 0)
+    return support / (support.max(axis=0) + np.float32(1e-9))
 
 
-def _segment_consensus(means: Array, precisions: Array, votes: Array, layout: Layout) -> Array:
-    """The voting rows' mean, segmented as a row would be, so that their noise is not passed on to all the others."""
-    shares = moving_sum(votes, layout.chromosome_bins, layout.bins_in(_REACH)) * (precisions + np.float32(1e-6))
-    shares = np.maximum(shares, np.float32(1e-12))
-    shares /= shares.sum(axis=0)
-    mean, variance = (shares * means).sum(axis=0), (shares**2 / (precisions + np.float32(1e-6))).sum(axis=0)
-    levels = np.linspace(-1, 1, len(LEVELS), dtype=np.float32)
-    flat = np.full(len(levels), 1 / len(levels))
-    return posterior_track(mean[None], 0.7 / variance[None], layout, flat, levels)[0]
+def reference_events(evidence: Evidence, track: Array, null: Null, layout: Layout) -> Array:
+    """References x bins: the levels of their long, certain events. Anything less may be the mark of their tissue."""
+    segments = best_partition(track, evidence, layout, CUT_PENALTY * null.inflation)
+    first, stop, found = layout.bin_edges[segments.first], layout.bin_edges[segments.stop], evidence.over(segments)
+    real = (np.abs(found.means) > NEUTRAL) & (stop - first >= _LONG_EVENT * layout.n_genes)
+    real &= null.pvalues(found.z, first, stop, layout) < _SURE
+    return np.repeat(found.means * real, segments.lengths).reshape(track.shape).astype(np.float32)
+
+
+def majority_events(events: Array) -> Array:
+    """For each bin, the level that more than half of the rows of `events` reach."""
+    ordered, n = np.sort(events, axis=0), len(events)
+    return np.maximum(ordered[(n - 1) // 2], 0) + np.minimum(ordered[n // 2], 0)

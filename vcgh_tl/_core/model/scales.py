@@ -8,7 +8,7 @@ import numpy as np
 from ..kernels import Array, nan_median
 
 Scale = Literal["linear", "log2", "log1p", "log10", "log_ratio"]
-_TO_LOG2 = {"log2": 1.0, "log_ratio": 1.0, "log1p": 1 / np.log(2), "log10": np.log2(10)}
+TO_LOG2 = {"log2": 1.0, "log_ratio": 1.0, "log1p": 1 / np.log(2), "log10": np.log2(10)}
 _LARGEST_LOG = 30
 _PSEUDOCOUNT = 1e-3  # of a well-expressed gene
 _EXPRESSED = 0.12  # of the way from the matrix's floor to a well-expressed gene
@@ -77,21 +77,21 @@ def looks_like_cells(values: Array) -> bool:
 
 def to_linear(values: Array, scale: Scale) -> Array:
     """Undo a logarithm that was taken after adding 1."""
-    return values if scale == "linear" else np.expm1(values * np.float32(_TO_LOG2[scale] * np.log(2)))
+    return values if scale == "linear" else np.expm1(values * np.float32(TO_LOG2[scale] * np.log(2)))
 
 
 @dataclass(frozen=True)
 class LogTransform:
-    """From values on `scale` to log2. With a `pseudocount`, linear rows are first divided by their mean."""
+    """From values on `scale` to plain log2. With a `pseudocount`, linear rows are first divided by their mean."""
 
     scale: Scale
     floor: float | None = None
     pseudocount: float = 0.0
 
     @classmethod
-    def fit(cls, values: Array, scale: Scale, floor: float | None, *, always_pad: bool) -> "LogTransform":
+    def fit(cls, values: Array, scale: Scale, floor: float | None) -> "LogTransform":
         """Choose a pseudocount from a sample of rows, unless a floor or their being positive makes it needless."""
-        if scale != "linear" or floor is not None or not (always_pad or np.any(values <= 0)):
+        if scale != "linear" or floor is not None or not np.any(values <= 0):
             return cls(scale, floor)
         typical = nan_median(_by_row_mean(values).T)
         typical = typical[typical > 0]
@@ -101,7 +101,7 @@ class LogTransform:
         """New rows of log2 values, NaN where a value is missing or infinite."""
         with np.errstate(divide="ignore", invalid="ignore"):
             if self.scale != "linear":
-                logs = values * np.float32(_TO_LOG2[self.scale])
+                logs = values * np.float32(TO_LOG2[self.scale])
                 if self.floor is not None:
                     np.maximum(logs, np.float32(np.log2(self.floor)), out=logs)
             else:
@@ -130,9 +130,3 @@ def expressed(level: Array) -> Array:
         return np.isfinite(level)
     floor, high = np.quantile(known, [0.01, 0.95])
     return level >= floor + _EXPRESSED * (high - floor) if high - floor > 2 else np.isfinite(level)
-
-
-def usable_rows(logs: Array, is_ratio: bool) -> Array:
-    """Which rows measured enough of the expressed genes. A failed sample is mostly missing, or mostly one value."""
-    measured = np.isfinite(logs) if is_ratio else logs > np.fmin.reduce(logs, axis=1, keepdims=True)
-    return np.count_nonzero(measured, axis=1) > 0.25 * logs.shape[1]

@@ -1,17 +1,17 @@
 """Copy number from expression and DNA together. Both are noisy readings of one hidden track."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..calls.concordance import centred
 from ..kernels import Array, in_threads, nan_median, row_blocks
 from ..layout import Layout
-from ..model.gene_model import GeneModel
 from ..model.neutral import row_offsets
 from ..regression import Line, regress
-from .evidence import row_evidence
-from .hmm import LEVELS, default_prior, own_prior, posterior_track
+from . import hmm
+from .evidence import Evidence, GeneModel, plain_evidence, ratio_evidence
 
 _TRUST = 0.4  # in expression beside DNA: the piece of the tumour that it came from may differ
 _ALTERED = 0.15  # log2
@@ -35,21 +35,17 @@ class Calibration:
 
 def fuse(ratios: Array, paired: Array, dna: Array, genes: GeneModel, layout: Layout) -> tuple[Array, Line]:
     """The result of `combine` for rows x genes, and each gene's slope on the `dna` of the `paired` rows."""
-    means, precisions = np.zeros((2, len(ratios), layout.n_bins), np.float32)
-    means[paired], precisions[paired] = dna_evidence(dna, layout)
-    measured = np.empty((len(paired), layout.n_bins), np.float32)
-
-    def smooth(block: slice) -> None:
-        measured[block] = track_of(means[paired[block]], precisions[paired[block]], layout)
-
-    in_threads(smooth, row_blocks(len(paired)))
+    read = Evidence(*np.zeros((2, len(ratios), layout.n_bins), np.float32))
+    own = dna_evidence(dna, layout)
+    read.means[paired], read.precisions[paired] = own.means, own.precisions
+    measured = np.concatenate(in_threads(lambda block: _track_of(own[block], layout), row_blocks(len(paired))))
     offsets = (measured - centred(measured))[:, :1]
-    covered = layout.smooth((precisions[paired] > 0).astype(np.float32), np.ones_like(measured), _COVERED_GENES) > 0
+    covered = layout.smooth((own.precisions > 0).astype(np.float32), np.ones_like(measured), _COVERED_GENES) > 0
     calibration = calibrate(ratios[paired], np.where(covered, measured - offsets, np.nan), genes, layout)
     posterior = np.empty((3, len(ratios), layout.n_bins), np.float32)
 
     def combine_block(block: slice) -> None:
-        posterior[:, block] = combine(ratios[block], (means[block], precisions[block]), calibration, layout)
+        posterior[:, block] = combine(ratios[block], read[block], calibration, layout)
 
     in_threads(combine_block, row_blocks(len(ratios)))
     return posterior, calibration.dosage
@@ -61,22 +57,15 @@ def dosage_pvalues(line: Line) -> tuple[Array, Array]:
     return line.pvalues(above=0), line.pvalues(below=_ESCAPES * typical)
 
 
-def dna_evidence(dna: Array, layout: Layout) -> tuple[Array, Array]:
+def dna_evidence(dna: Array, layout: Layout) -> Evidence:
     """Each bin's mean DNA ratio and its precision. A row's noise shows in the steps between its known genes."""
     steps = [np.abs(np.diff(row[np.isfinite(row)])) for row in dna]
     noise = np.array([np.median(row) / 0.954 if len(row) else 0 for row in steps])  # 0.954 = median |N(0, 2)|
-    sums, counts = (
-        np.add.reduceat(x, layout.bin_edges[:-1], axis=1, dtype=np.float32)
-        for x in (np.nan_to_num(dna), np.isfinite(dna))
-    )
-    return sums / np.maximum(counts, 1), (counts / np.hypot(noise, _LEAST_DNA_NOISE)[:, None] ** 2).astype(np.float32)
+    return plain_evidence(dna, noise**2 + _LEAST_DNA_NOISE**2, layout)
 
 
-def track_of(means: Array, precisions: Array, layout: Layout) -> Array:
-    """The posterior mean of evidence that does not depend on the track."""
-    return posterior_track(
-        means, precisions, layout, own_prior(posterior_track(means, precisions, layout, default_prior()))
-    )
+def _track_of(evidence: Evidence, layout: Layout) -> Array:
+    return hmm.segment(lambda _: evidence, layout)[0]
 
 
 def calibrate(ratios: Array, dna: Array, genes: GeneModel, layout: Layout) -> Calibration:
@@ -98,26 +87,23 @@ def calibrate(ratios: Array, dna: Array, genes: GeneModel, layout: Layout) -> Ca
     # Where expression and DNA disagree in most pairs, it is the neutral level that is wrong.
     gaps = ratios - dna * taught.response
     gaps -= np.nan_to_num(nan_median(gaps))[:, None]
-    means, precisions = row_evidence(gaps, np.zeros((len(gaps), layout.n_bins), np.float32), taught, layout)
-    n_pairs = np.count_nonzero(precisions, axis=0)
-    local = np.where(precisions > 0, layout.smooth(means, precisions, _BASELINE_REACH), np.nan)
+    evidence = ratio_evidence(gaps, None, taught, layout)
+    n_pairs = np.count_nonzero(evidence.precisions, axis=0)
+    local = np.where(evidence.precisions > 0, evidence.smooth(layout, _BASELINE_REACH), np.nan)
     shift = np.nan_to_num(nan_median(local.T)) * n_pairs / (n_pairs + _PRIOR_PAIRS)
     return Calibration(taught, (shift[layout.bin_of_gene] * taught.response).astype(np.float32), dosage)
 
 
-def combine(ratios: Array, dna: tuple[Array, Array], calibration: Calibration, layout: Layout) -> Array:
+def combine(ratios: Array, dna: Evidence, calibration: Calibration, layout: Layout) -> Array:
     """The posterior mean, and the probabilities of gain and of loss (3 x rows x bins). DNA may have no precision."""
-    ratios, (dna_means, dna_precisions) = ratios - calibration.baseline, dna
-    track = np.zeros_like(dna_means)
-    for _ in range(2):
-        means, precisions = row_evidence(ratios, track, calibration.genes, layout)
-        track = posterior_track(means, precisions, layout, default_prior())
-    means -= row_offsets(means, precisions, track, layout, np.arange(layout.n_bins))
+    read = partial(ratio_evidence, ratios - calibration.baseline, genes=calibration.genes, layout=layout)
+    track, expression = hmm.segment(read, layout)
+    means = expression.means - row_offsets(expression, track, layout, np.ones(layout.n_bins))
 
     # RNA and DNA come from different pieces of a tumour, so each row has its own offset and slope between them.
-    measured = track_of(dna_means, dna_precisions, layout)
-    weights = precisions * (dna_precisions > 0) + np.float32(1e-9)
-    paired = dna_precisions.any(axis=1, keepdims=True)
+    measured = _track_of(dna, layout)
+    weights = expression.precisions * (dna.precisions > 0) + np.float32(1e-9)
+    paired = dna.precisions.any(axis=1, keepdims=True)
 
     def mean(values: Array) -> Array:
         return np.average(values, axis=1, weights=weights)[:, None]
@@ -127,10 +113,6 @@ def combine(ratios: Array, dna: tuple[Array, Array], calibration: Calibration, l
         paired, np.clip((mean(spread * means) + _SLOPE_PRIOR) / (mean(spread**2) + _SLOPE_PRIOR), 0.3, 3), 1
     )
     means = (means - paired * mean(means - slope * measured)) / slope
-    precisions = precisions * slope**2 * np.where(paired, _TRUST, 1)
-
-    total = (precisions + dna_precisions).astype(np.float32)
-    means = ((means * precisions + dna_means * dna_precisions) / (total + 1e-9)).astype(np.float32)
-    priors = own_prior(posterior_track(means, total, layout, default_prior()))
-    readouts = (LEVELS, LEVELS > _ALTERED, LEVELS < -_ALTERED)
-    return np.stack([posterior_track(means, total, layout, priors, readout=readout) for readout in readouts])
+    both = dna + Evidence(means, expression.precisions * slope**2 * np.where(paired, _TRUST, 1))
+    first, readouts = hmm.posterior(both, layout), (hmm.LEVELS, hmm.LEVELS > _ALTERED, hmm.LEVELS < -_ALTERED)
+    return np.stack([hmm.posterior(both, layout, first, readout) for readout in readouts])

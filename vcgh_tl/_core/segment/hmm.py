@@ -1,28 +1,46 @@
-"""Copy number along the genome: a hidden Markov model whose states are log2 ratios."""
+"""Copy number along the genome: a hidden Markov model whose states are log2 ratios.
 
+At each bin the level stays as it is or, with a small chance, is drawn anew from a prior. The forward-backward
+algorithm (Rabiner 1989, Proc IEEE 77:257) then gives each bin's posterior over the levels:
+
+    forward[b, k] = ((1 - jump[b]) forward[b - 1, k] + jump[b] prior[k]) x likelihood of level k at bin b
+
+A *track* is the posterior mean of each row and bin.
+"""
+
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
 from ..kernels import Array, histograms, kernel
 from ..layout import Layout
+from .evidence import Evidence
 
 LEVELS = np.r_[-2.4, -1.8, -1.4, -1.1, -0.9, -0.75, np.arange(-8, 9) * 0.08, 0.75, 0.9, 1.1, 1.35, 1.6, 2, 2.5, 3, 3.7]
 LEVELS = LEVELS.astype(np.float32)
-_JUMPS_PER_GENOME = 70
-_MOST_JUMPS_PER_GENE = 0.015
-_CENTROMERE_ODDS = 20
-_NEUTRAL_SHARE = 0.3
+_JUMPS_PER_GENOME = 70  # about as many segments as an aneuploid tumour has
+_MOST_JUMPS_PER_GENE = 0.015  # on a small panel, a jump at every few genes would follow the noise
+_CENTROMERE_ODDS = 20  # whole arms are the commonest events
+_NEUTRAL_SHARE = 0.3  # of jumps land on exactly 0
+_USUAL_CHANGE = 0.3  # log2: the scale of the prior's fall away from 0
 _EXTREME = 0.005  # density of amplifications and deep deletions, against that of small changes
-_OWN_SHARE = 0.8
-TEMPER = 0.8  # neighbouring bins share some of their noise
+_OWN_SHARE = 0.8  # of a later pass's prior comes from the row's own levels
 
 
 @cache
 def default_prior() -> Array:
     """The level that a jump lands on, before anything is known about the row."""
-    prior = (np.exp(-np.abs(LEVELS) / 0.3) + _EXTREME) * np.gradient(LEVELS)
+    prior = (np.exp(-np.abs(LEVELS) / _USUAL_CHANGE) + _EXTREME) * np.gradient(LEVELS)
     return ((1 - _NEUTRAL_SHARE) * prior / prior.sum() + _NEUTRAL_SHARE * (LEVELS == 0)).astype(np.float32)
+
+
+def _own_prior(track: Array) -> Array:
+    """Purity and ploidy allow a row only a few levels, so a later pass favours those in its `track`."""
+    places = np.arange(-250, 381) / 100
+    nearest = np.searchsorted(places, (LEVELS[1:] + LEVELS[:-1]) / 2)
+    counts = np.add.reduceat(histograms(track, np.ones(track.shape[1]), places), np.r_[0, nearest], axis=1)
+    return _OWN_SHARE * counts / track.shape[1] + (1 - _OWN_SHARE) * default_prior()
 
 
 def jump_probabilities(layout: Layout) -> Array:
@@ -34,37 +52,38 @@ def jump_probabilities(layout: Layout) -> Array:
     return jumps
 
 
-def posterior_track(
-    means: Array, precisions: Array, layout: Layout, priors: Array, levels: Array = LEVELS, readout: Array | None = None
-) -> Array:
-    """The posterior mean of each row and bin: of its level, or of the `readout` that each level stands for."""
-    track = np.empty_like(means)
-    priors = np.array(np.broadcast_to(priors, (len(means), len(levels))), np.float32, order="C")
-    readout = levels if readout is None else readout.astype(np.float32)
-    # Student's t with 15 degrees of freedom: it is robust, and needs no exponential.
-    scaled = precisions * np.float32(TEMPER / 16)
-    _forward_backward(means, scaled, jump_probabilities(layout), layout.chromosome_bins, priors, levels, readout, track)
+def posterior(evidence: Evidence, layout: Layout, earlier: Array | None = None, readout: Array = LEVELS) -> Array:
+    """Rows x bins: the posterior mean of the `readout` of each level. `earlier` is the track of an earlier pass."""
+    means = np.ascontiguousarray(evidence.means, np.float32)
+    priors = np.tile(default_prior(), (len(means), 1)) if earlier is None else _own_prior(earlier).astype(np.float32)
+    # A bin's error is Student's t with 15 degrees of freedom: it is robust, and needs no exponential.
+    scaled = np.ascontiguousarray(evidence.precisions, np.float32) / np.float32(16)
+    track, jumps, readout = np.empty_like(means), jump_probabilities(layout), readout.astype(np.float32)
+    _forward_backward(means, scaled, jumps, layout.chromosome_bins, priors, LEVELS, readout, track)
     return track
 
 
-def own_prior(track: Array) -> Array:
-    """Each row's prior for a next pass: purity and ploidy allow only a few levels, so it favours those in `track`."""
-    places = np.arange(-250, 381) / 100
-    nearest = np.searchsorted(places, (LEVELS[1:] + LEVELS[:-1]) / 2)
-    counts = np.add.reduceat(histograms(track, np.ones(track.shape[1]), places), np.r_[0, nearest], axis=1)
-    return _OWN_SHARE * counts / track.shape[1] + (1 - _OWN_SHARE) * default_prior()
+def segment(read: Callable[[Array | None], Evidence], layout: Layout, inflation: float = 1.0) -> tuple[Array, Evidence]:
+    """The track, in two passes, and the evidence for it.
+
+    `read` gives the evidence, and is told the track so far, against which outliers show. Neighbouring bins share some
+    of their noise, which makes that of a long stretch `inflation` times the variance that the precisions say.
+    """
+    track = posterior(read(None).discounted(inflation), layout)
+    evidence = read(track)
+    return posterior(evidence.discounted(inflation), layout, track), evidence
 
 
 @kernel
 def _forward_backward(
-    means: Array,
-    precisions: Array,
-    jumps: Array,
-    edges: Array,
-    priors: Array,
+    means: Array,  # rows x bins
+    precisions: Array,  # rows x bins, over the 16 of Student's t
+    jumps: Array,  # bins
+    edges: Array,  # chromosomes + 1: the first bin of each
+    priors: Array,  # rows x levels
     levels: Array,
-    readout: Array,
-    track: Array,
+    readout: Array,  # levels
+    track: Array,  # rows x bins: the result
 ) -> None:
     # Rows take turns at each bin, so that the processor can overlap their chains of dependent steps.
     zero, one = np.float32(0), np.float32(1)

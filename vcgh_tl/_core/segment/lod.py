@@ -1,4 +1,11 @@
-"""The LOD score of Geng et al. (2007), on windows of ternary calls."""
+"""LOD scores: log10 likelihood ratios against neutral.
+
+For ternary calls it is that of Geng et al. (2007). With `k` hits among `n` genes, against a background rate `t`:
+
+    LOD = k log10((k / n) / t) + (n - k) log10((1 - k / n) / (1 - t))
+
+For ratios it is that of the window's best level against 0, which is `z**2 / (2 ln 10)`.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +14,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..kernels import Array, kernel
+from .evidence import Evidence
 
 _PRIOR_CALLS = 10  # a window's rate among the references is shrunk towards the genome's, as if by so many calls
 
@@ -51,6 +59,17 @@ def _running_counts(calls: Array, running: Array) -> None:
             down += call < 0
             known += call == call
             running[0, row, gene + 1], running[1, row, gene + 1], running[2, row, gene + 1] = up, down, known
+
+
+def ratio_lods(windows: Evidence) -> Array:
+    """The gain and the loss LOD, stacked. The one that the window speaks against is 0."""
+    z = windows.z
+    return np.stack([np.maximum(z, 0), np.minimum(z, 0)]) ** 2 / np.float32(2 * np.log(10))
+
+
+def z_of(lods: Array) -> Array:
+    """The z-scores that have these likelihood ratios."""
+    return np.sqrt(2 * np.log(10) * lods.astype(float))
 
 
 def lod(hits: Array, n: Array, rate: Array) -> Array:

@@ -1,115 +1,99 @@
 """P-values for windows that were chosen for their score.
 
-Two things make a window look better than it is. Its genes may be co-expressed: the cohort shows how much they vary
-together, and the window's z-score is scaled by that. And it is the best of many: the null repeats the search, over
-every place and length, on chromosomes of pure noise.
+Three things make a window of a diploid genome look better than its precision says. Neighbouring genes are
+co-expressed; whole arms drift a little together; and the window is the best of many. The first is measured on the rows
+at hand. The others are calibrated on real diploid samples, when the atlas is built.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, stdtr
+from scipy.special import stdtr, stdtrit
 
-from ..kernels import Array, kernel
-from ..layout import Layout
-from ..runs import Runs
+from ..kernels import Array
+from ..layout import Layout, labels_of
+from .evidence import Evidence
+from .partition import CUT_PENALTY, best_partition
 
-_LONG = 5  # neighbourhoods; a longer segment is no accident of co-expression
+_LONG = 25  # megabases; a longer segment is no accident of co-expression
 _CERTAIN = 30  # nor is one whose squared z-score is higher
-_PRIOR_ROWS = 10  # a window's variance is shrunk towards that of all windows, as if by so many rows
-_PRIOR_ROWS_PER_NEIGHBOURHOOD = 3  # long windows average over many, and so differ little
-_ROUNDS = 2
-_CHROMOSOMES = 1000  # drawn for the null
-_GROWTH = 1.3  # from one window length to the next
-
-
-def window_z(means: Array, precisions: Array, windows: Runs) -> Array:
-    """The z-score of runs of bins, as if the bins were independent."""
-    return windows.sums(means * precisions) / np.sqrt(np.maximum(windows.sums(precisions), 1e-9), dtype=float)
+_PRIOR_ROWS = 10  # what was known of a place's co-expression counts as so many rows
 
 
 @dataclass(frozen=True)
-class Coexpression:
-    """Running sums, for each lag, of the covariance of bins' standardised noise (lags x bins + 1)."""
+class Null:
+    """How the z-score of a window behaves where there is no event.
 
-    running: Array
-    n_rows: int
-    fitted: float  # means that were subtracted, per bin
+    Its variance is the mean `coexpression` of its genes, plus `drift` for each of them. Scaled by that, it follows
+    Student's t with `freedom`. A chromosome is searched at `searches` places for each such window that it could hold.
+    """
+
+    coexpression: Array
+    drift: float
+    freedom: float
+    searches: float
 
     @classmethod
-    def of(cls, errors: Array, n_lags: int, n_means: int) -> "Coexpression":
-        """Measure it on rows x bins."""
-        n_bins = errors.shape[1]
-        products = np.zeros((min(n_lags, n_bins), n_bins + 1))
-        for lag, row in enumerate(products):
-            row[1 + lag :] = np.einsum("ij,ij->j", errors[:, lag:], errors[:, : n_bins - lag])
-        return cls(np.cumsum(products, axis=1) / max(len(errors), 1), len(errors), n_means / max(errors.size, 1))
+    def from_arrays(cls, parts: Mapping[str, Any]) -> "Null":
+        """From its fields, as a file holds them."""
+        scalars = (float(parts[name]) for name in ("drift", "freedom", "searches"))
+        return cls(np.asarray(parts["coexpression"], np.float32), *scalars)
 
-    def variances(self, first: Array, stop: Array) -> tuple[Array, Array]:
-        """The variance of `window_z` under the null: at each window's own place, and for its length anywhere."""
-        local, typical = np.zeros((2, len(first)))
-        for lag, running in enumerate(self.running):
-            start, pairs = np.minimum(first + lag, stop), 2 if lag else 1
-            local += pairs * (running[stop] - running[start])
-            typical += pairs * (stop - start) * running[-1] / (len(running) - 1)
-        # Subtracting a mean takes a little from the covariance of every pair of bins under it.
-        lost = np.minimum(self.fitted * np.minimum(stop - first, 2 * len(self.running) - 1), 0.5)
-        divisor = (stop - first) * (1 - lost)
-        return local / divisor, np.maximum(typical / divisor, 1)
+    @property
+    def inflation(self) -> float:
+        """The variance of a short window's z-score at a usual place."""
+        return max(float(self.coexpression.mean()), 1.0)
 
+    def without_places(self, n_genes: int) -> "Null":
+        """The same null for genes of which nothing is known."""
+        return replace(self, coexpression=np.full(n_genes, self.inflation, np.float32))
 
-def fit_coexpression(means: Array, precisions: Array, segments: Runs, layout: Layout) -> Coexpression:
-    """Measure the noise of some rows. Short, weak segments stay in it, since chance ones are what it must show."""
-    _, first, stop = segments
-    levels = segments.sums(means * precisions) / np.maximum(segments.sums(precisions), 1e-9)
+    def variances(self, first: Array, stop: Array) -> Array:
+        """The variance of the z-score of runs of genes."""
+        running = np.r_[0, np.cumsum(self.coexpression, dtype=float)]
+        local = (running[stop] - running[first]) / (stop - first)
+        return np.maximum(local, self.inflation) + self.drift * (stop - first)
 
-    def without(removed: Array) -> Coexpression:
-        errors = means - np.repeat(levels * removed, stop - first).reshape(means.shape)
-        return Coexpression.of(
-            errors * np.sqrt(precisions), layout.neighbourhood // layout.bin_size + 1, int(removed.sum())
-        )
+    def pvalues(self, z: Array, first: Array, stop: Array, layout: Layout) -> Array:
+        """The chance that a chromosome with no event has a window as striking as each of these runs of genes."""
+        edges = layout.chromosome_edges
+        sizes = np.diff(edges)[np.searchsorted(edges, first, "right") - 1]
+        alone = 2 * stdtr(self.freedom, -np.abs(z) / np.sqrt(self.variances(first, stop)))
+        return -np.expm1(-self.searches * sizes / (stop - first) * alone)
 
-    long = (stop - first) * layout.bin_size > _LONG * layout.neighbourhood
-    noise, squares = without(np.ones_like(long)), window_z(means, precisions, segments) ** 2
-    for _ in range(_ROUNDS):
-        noise = without(long | (squares > _CERTAIN * np.maximum(*noise.variances(first, stop))))
-    return noise
+    def margins(self, precisions: Array, first: Array, stop: Array) -> Array:
+        """Half of the width of a 95% interval, for the levels of runs of genes."""
+        return stdtrit(self.freedom, 0.975) * np.sqrt(self.variances(first, stop) / precisions)
 
+    def updated(self, evidence: Evidence, track: Array, layout: Layout) -> "Null":
+        """The null after seeing some rows."""
+        if not len(track):
+            return self
+        segments = best_partition(track, evidence, layout, CUT_PENALTY * self.inflation)
+        limits, found = (layout.bin_edges[segments.first], layout.bin_edges[segments.stop]), evidence.over(segments)
+        long = limits[1] - limits[0] > _LONG * layout.genes_per_megabase
+        # Short, weak segments stay in the noise, since chance ones are what it must show.
+        null, removed = self, long | (found.z**2 > _CERTAIN * self.variances(*limits))
+        for _ in range(2):
+            events = track * np.repeat(removed, segments.lengths).reshape(track.shape)
+            null = replace(self, coexpression=self._blended(_covariance_sums(evidence.less(events).z, layout), layout))
+            removed = long | (found.z**2 > _CERTAIN * null.variances(*limits))
+        return null
 
-def pvalues(
-    z: Array, first: Array, stop: Array, noise: Coexpression, layout: Layout, rng: np.random.Generator
-) -> Array:
-    """The chance that a chromosome with no event has a window as striking as each of these runs of bins."""
-    local, typical = noise.variances(first, stop)
-    prior = _PRIOR_ROWS + _PRIOR_ROWS_PER_NEIGHBOURHOOD * layout.bin_size * (stop - first) / layout.neighbourhood
-    freedom = noise.n_rows + prior
-    variance = np.maximum((noise.n_rows * local + prior * typical) / freedom, typical)
-    normal = ndtri(np.maximum(stdtr(freedom, -np.abs(z) / np.sqrt(variance)), 1e-300))
-    edges = layout.chromosome_bins
-    sizes = np.diff(edges)[np.searchsorted(edges, first, "right") - 1]
-    scores = 0.5 * normal**2 - np.log(sizes / (stop - first))
-    # The best score has a Gumbel tail of scale 1, which carries the null far beyond the draws.
-    location = np.quantile(_best_null_scores(layout, rng), 0.9) + np.log(0.1)
-    return -np.expm1(-np.exp(np.minimum(location - scores, 50)))
+    def _blended(self, sums: tuple[Array, Array], layout: Layout) -> Array:
+        totals, counts = (each[layout.bin_of_gene] for each in sums)
+        # The pattern of places is kept, at the level that these rows show.
+        before = self.coexpression * max(totals.sum() / max(counts.sum(), 1), 1) / self.inflation
+        return ((totals + _PRIOR_ROWS * before) / (counts + _PRIOR_ROWS)).astype(np.float32)
 
 
-def _best_null_scores(layout: Layout, rng: np.random.Generator) -> Array:
-    edges = layout.chromosome_bins
-    best = np.empty((-(-_CHROMOSOMES // (len(edges) - 1)), len(edges) - 1))
-    _best_windows(np.cumsum(rng.standard_normal((len(best), layout.n_bins + 1), np.float32), axis=1), edges, best)
-    return best
-
-
-@kernel
-def _best_windows(running: Array, edges: Array, best: Array) -> None:
-    for row in range(len(running)):
-        for chromosome in range(len(edges) - 1):
-            sums = running[row, edges[chromosome] : edges[chromosome + 1] + 1]
-            size, length, top = len(sums) - 1, 0, -np.inf
-            while length < size:
-                length = min(size, max(length + 1, int(length * _GROWTH)))
-                largest, ends = np.float32(0), sums[length:]
-                for b in range(len(ends)):
-                    largest = max(largest, abs(ends[b] - sums[b]))
-                top = max(top, 0.5 * largest**2 / length - np.log(size / length))
-            best[row, chromosome] = top
+def _covariance_sums(errors: Array, layout: Layout) -> tuple[Array, Array]:
+    """For each bin: its products with the bins of its neighbourhood, summed over rows, and the rows that have it."""
+    totals, chromosome = np.einsum("ij,ij->j", errors, errors).astype(float), labels_of(layout.chromosome_bins)
+    for lag in range(1, min(layout.neighbourhood // layout.bin_size + 1, layout.n_bins)):
+        products = np.einsum("ij,ij->j", errors[:, lag:], errors[:, :-lag]) * (chromosome[lag:] == chromosome[:-lag])
+        totals[lag:] += products
+        totals[:-lag] += products
+    return totals, np.count_nonzero(errors, axis=0)

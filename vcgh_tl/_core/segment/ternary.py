@@ -6,9 +6,8 @@ from math import comb
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from ..kernels import Array, nan_median
+from ..kernels import MAD_TO_SD, Array, nan_median
 
-_MAD_TO_SD = 1.4826
 _SAM_PERMUTATIONS = 100
 
 
@@ -20,14 +19,14 @@ def beyond(values: Array, limit: Array | float) -> Array:
 def row_noise(ratios: Array, noise: Array) -> Array:
     """Each row's noise in units of the genes' `noise`, from steps between columns that are neighbours on the genome."""
     steps = np.abs(ratios[:, 1::2] - ratios[:, :-1:2]) / np.hypot(noise[1::2], noise[:-1:2])
-    return np.fmax(nan_median(steps) * _MAD_TO_SD, 0.1) if steps.size else np.ones(len(ratios), np.float32)
+    return np.fmax(nan_median(steps) * MAD_TO_SD, 0.1) if steps.size else np.ones(len(ratios), np.float32)
 
 
 def ratio_interval_limits(ratios: Array, confidence: float) -> Array:
     """Each row's log2 limit by Chen, Dougherty and Bittner (1997), for signals with one coefficient of variation."""
     linear = np.exp2(np.minimum(np.abs(ratios), 30))
     # With no change, (t - 1) / sqrt(t^2 + 1) is normal with that coefficient as its spread.
-    bound = (_MAD_TO_SD * ndtri(0.5 + confidence / 2) * nan_median((linear - 1) / np.hypot(linear, 1))) ** 2
+    bound = (MAD_TO_SD * ndtri(0.5 + confidence / 2) * nan_median((linear - 1) / np.hypot(linear, 1))) ** 2
     with np.errstate(divide="ignore", invalid="ignore"):
         limit = np.log2((1 + np.sqrt(bound * (2 - bound))) / (1 - bound))
     return np.where(bound < 1, np.maximum(limit, 1e-6), np.inf)[:, None]

@@ -1,47 +1,48 @@
-"""Adaptive windows: the partition of each chromosome that is most likely."""
+"""Adaptive windows: the partition of each chromosome that has the highest penalised likelihood.
+
+This is optimal partitioning (Jackson et al. 2005, IEEE Signal Process Lett 12:105), among the cuts that the track
+suggests.
+"""
 
 import numpy as np
 
 from ..kernels import Array, kernel
 from ..layout import Layout
-from ..model.gene_model import GeneModel
 from ..runs import Runs
-from .evidence import row_evidence
-from .hmm import TEMPER, default_prior, own_prior, posterior_track
+from .evidence import Evidence
 
-_PASSES = 2
-CUT_PENALTY = 3.0  # log-likelihood
-CELL_CUT_PENALTY = 9.0  # cell types differ in whole neighbourhoods of genes, and no programs were removed
-_LEAST_STEP = 0.003
-_ONE_EVENT = 0.25  # log2
-NEUTRAL = 0.2  # log2
+CUT_PENALTY = 3.0  # log-likelihood: low, since each window must still be significant to become a region
+CELL_CUT_PENALTY = 9.0  # cell types differ in whole neighbourhoods of genes
+NEUTRAL = 0.2  # log2: one copy gained in 30% of the cells
+_LEAST_STEP = 0.003  # log2: the track is flat
+_ONE_EVENT = 0.25  # log2: under half of one copy
 
 
-def copy_number_track(ratios: Array, genes: GeneModel, layout: Layout) -> tuple[Array, Array, Array]:
-    """The posterior mean log2 ratio of each row and bin, with the bins' own estimates and their precisions."""
-    track = np.zeros((len(ratios), layout.n_bins), np.float32)
-    for turn in range(_PASSES):
-        means, precisions = row_evidence(ratios, track, genes, layout)
-        track = posterior_track(means, precisions, layout, own_prior(track) if turn else default_prior())
-    return track, means, precisions
-
-
-def best_partition(track: Array, means: Array, precisions: Array, layout: Layout, penalty: float) -> Runs:
-    """The segments of each row. Cuts are tried where the posterior `track` is steepest."""
+def best_partition(track: Array, evidence: Evidence, layout: Layout, penalty: float) -> Runs:
+    """Runs of bins that tile each row. Cuts are tried where the `track` is steepest."""
     steps = np.abs(np.diff(track, axis=1, prepend=track[:, :1], append=track[:, -1:]))
     candidates = steps[:, :-1] > _LEAST_STEP
     candidates &= steps[:, :-1] >= steps[:, 1:]
     candidates[:, 1:] &= steps[:, 1:-1] > steps[:, :-2]
-    starts = np.zeros(track.shape, bool)
-    _partition(means, precisions, candidates, layout.chromosome_bins, penalty / TEMPER, starts)
+    starts = optimal_starts(evidence, candidates, layout.chromosome_bins, penalty)
     segments = Runs.tiling(starts)
     # A gain that steps by a fraction of a copy is one gain.
-    level = segments.sums(track) / (segments.stop - segments.first)
+    level = segments.sums(track) / segments.lengths
     smaller = np.minimum(np.abs(level[1:]), np.abs(level[:-1]))
     needless = (smaller > NEUTRAL) & (np.abs(np.diff(level)) < _ONE_EVENT)
     starts[segments.row[1:], segments.first[1:]] = ~needless
     starts[:, layout.chromosome_bins[:-1]] = True
     return Runs.tiling(starts)
+
+
+def optimal_starts(evidence: Evidence, candidates: Array, edges: Array, penalty: float) -> Array:
+    """Rows x bins: where segments start, among the `edges` of chromosomes and the `candidates`.
+
+    A segment scores `sum(precision * mean)**2 / (sum(precision) + 1) / 2 - penalty`, and the total is the highest.
+    """
+    starts = np.zeros(candidates.shape, bool)
+    _partition(evidence.means, evidence.precisions, candidates, edges, float(penalty), starts)
+    return starts
 
 
 @kernel

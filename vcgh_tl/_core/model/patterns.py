@@ -1,0 +1,99 @@
+"""Patterns across genes: predicting a row from them, and finding them."""
+
+import numpy as np
+
+from ..kernels import Array, add_combinations, kernel, products
+from ..layout import Layout
+from ..segment.evidence import GeneModel
+
+OUTLIER = 3.0  # noise units: a gene further from its prediction pulls on the fit no harder
+
+
+class Ridge:
+    """Weighted regression of a row on `patterns` (patterns x genes), whose amounts are standard normal beforehand."""
+
+    def __init__(self, patterns: Array, weight: Array) -> None:
+        self.patterns, self.weight = np.ascontiguousarray(patterns, np.float32), weight.astype(np.float32)
+        self.inverse = np.linalg.inv(_gram(self.patterns, self.weight) + np.eye(len(patterns)))
+
+    def improve(self, amounts: Array, predicted: Array, residuals: Array) -> None:
+        """Update the rows' `amounts`, and the values `predicted` from them, to take in their `residuals`."""
+        gradient = products(residuals * self.weight, self.patterns) - amounts
+        steps = np.einsum("ik,jk->ij", gradient, self.inverse).astype(np.float32)
+        amounts += steps
+        add_combinations(steps, self.patterns, predicted)
+
+
+def _gram(rows: Array, weight: Array) -> Array:
+    scaled = rows * np.sqrt(weight, dtype=np.float32)
+    return (scaled @ scaled.T).astype(float)
+
+
+def leave_one_out(basis: Array, weight: Array, n_rows: int, *, average: bool = False) -> Array:
+    """The coefficients that predict each of the first `n_rows` of `basis` from the others, and from the patterns below.
+
+    One inverse serves all the regressions, as that of a covariance matrix holds each variable's regression on the
+    rest. With `average`, the coefficients of the other rows add up to 1.
+    """
+    gram, rows, patterns = _gram(basis, weight) + np.eye(len(basis)), slice(n_rows), slice(n_rows, None)
+    # Rows that were centred, corrected for batches or measured twice give each other away. So no combination of the
+    # rows may be quieter than the median one, which is noise.
+    unexplained = gram[rows, rows] - gram[rows, patterns] @ np.linalg.solve(
+        gram[patterns, patterns], gram[patterns, rows]
+    )
+    sizes, directions = np.linalg.eigh(unexplained)
+    gram[rows, rows] += directions * np.maximum(sizes[(n_rows - 1) // 2] - sizes, 0) @ directions.T
+    gram[rows, rows] += average * 1e3 * gram.diagonal()[rows].max()
+    inverse = np.linalg.inv(gram)[rows]
+    coefficients = -inverse / np.diag(inverse)[:, None]
+    np.fill_diagonal(coefficients, 0)
+    return coefficients.astype(np.float32)
+
+
+def principal_patterns(rows: Array, weight: Array, rank: int) -> Array:
+    """The `rank` patterns whose products best reproduce `rows.T @ rows`, where genes count by their `weight`."""
+    vectors = np.linalg.eigh(_gram(rows, weight))[1]
+    return vectors[:, ::-1][:, :rank].T.astype(np.float32) @ rows
+
+
+def clipped_residuals(
+    values: Array, predicted: Array, track: Array, genes: GeneModel, layout: Layout, limit: float = OUTLIER
+) -> tuple[Array, Array]:
+    """What neither the prediction nor the `track` explains (0 where missing), and each row's noise in the genes' units.
+
+    Residuals are cut at `limit` times the noise of that gene in that row.
+    """
+    residuals, scales = np.empty_like(values), np.empty(len(values), np.float32)
+    _clip(values, predicted, track, genes.response, genes.noise, layout.bin_of_gene, limit, residuals, scales)
+    return residuals, scales
+
+
+@kernel
+def _clip(
+    values: Array,  # rows x genes
+    predicted: Array,  # rows x genes
+    track: Array,  # rows x bins
+    response: Array,  # genes
+    noise: Array,  # genes
+    bins: Array,  # genes: the bin of each
+    limit: float,
+    residuals: Array,  # rows x genes: a result
+    scales: Array,  # rows: a result
+) -> None:
+    zero, to_noise = np.float32(0), np.float32(1) / noise
+    for row in range(len(values)):
+        own, levels = residuals[row], track[row]
+        for gene in range(len(own)):
+            own[gene] = levels[bins[gene]]
+        spread, n_known = zero, zero
+        for gene in range(len(own)):
+            gap = values[row, gene] - predicted[row, gene] - own[gene] * response[gene]
+            own[gene] = gap if gap == gap else zero
+            spread += abs(own[gene]) * to_noise[gene]
+            n_known += np.float32(gap == gap)
+        scales[row] = np.sqrt(np.pi / 2) * spread / max(n_known, 1)
+        reach = np.float32(limit * scales[row])
+        for gene in range(len(own)):
+            most = reach * noise[gene]
+            gap = own[gene] if own[gene] < most else most
+            own[gene] = gap if gap > -most else -most

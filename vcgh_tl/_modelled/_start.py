@@ -1,0 +1,156 @@
+"""The model that a fit starts from, and the genes that it uses."""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .. import _genome
+from .._core.kernels import Array
+from .._core.model import levels, quality, scales
+from .._core.model.fit import FEWEST_ROWS, own_start
+from .._core.model.model import Model
+from .._logging import logger
+from ._units import Reader, Source
+
+Choice = Model | Literal["atlas"] | None
+_FEWEST_GENES = 20
+_FEWEST_MODEL_GENES = 300  # several for each pattern
+_ROWS_TO_ADD_GENES = 6  # fewer cannot show the level and noise of a gene that the model lacks
+
+
+class Start(NamedTuple):
+    """A model of the reader's genes. It only guesses the level of those that are not `is_known`."""
+
+    reader: Reader
+    model: Model
+    is_known: Array
+
+
+def choose_start(source: Source, block: Array, is_reference: Array, choice: Choice, *, adapt: bool) -> Start:
+    """The start for the rows of `block`. If the atlas does not fit them, they must be enough to do without it."""
+    if isinstance(choice, Model):
+        start = _from_model(source, block, choice, adapt=adapt, is_atlas=False)
+        if isinstance(start, str):
+            raise ValueError(f"The model cannot be used, as {start}. Leave model= out to start from the atlas.")
+        return start
+    why = "model=None"
+    if choice == "atlas" and (source.are_ratios or not source.known.genome):
+        why = "the values are log ratios" if source.are_ratios else "the genes are not known as human or mouse ones"
+    elif choice == "atlas":
+        start = _from_model(source, block, _genome.atlas(source.known.genome), adapt=adapt, is_atlas=True)
+        if not isinstance(start, str):
+            return start
+        why = start
+    if not adapt:
+        raise ValueError(f"adapt=False needs a model, but no atlas applies ({why}). Pass a saved one, or leave it out.")
+    start = _from_rows(source, block, is_reference, why)
+    against = {
+        "references": "the references",
+        "log ratios": "the zero of the ratios and the level that most rows share",
+        "cohort": "the other rows: an event that most of them share may be missed, or show as its opposite in the rest",
+    }[start.model.basis]
+    (logger.info if is_reference.any() else logger.warning)(
+        f"No atlas applies ({why}). Copy number is relative to {against}."
+    )
+    return start
+
+
+def _from_model(source: Source, block: Array, model: Model, *, adapt: bool, is_atlas: bool) -> Start | str:
+    """The start, or the reason why the model does not fit."""
+    if model.of_ratios != source.are_ratios:
+        return "it describes log ratios" if model.of_ratios else "the values are log ratios, and it describes levels"
+    # A gene that is measured at several places has a numbered ID at each, unless the model knows it only once.
+    known, own = pd.Index(model.genes), _numbered(source.known.ids)
+    places = known.get_indexer(own)
+    places = np.where(places >= 0, places, known.get_indexer(source.known.ids))
+    is_known = places >= 0
+    if is_known.sum() < min(_FEWEST_MODEL_GENES, len(model.genes)):
+        return f"only {is_known.sum():,} of the genes are among the {len(model.genes):,} of the model"
+    model = replace(model.take(places), genes=own)
+    mean = np.where(is_known, model.mean, np.float32("nan"))
+    usual, kept = levels.amounts_of(mean), is_known
+    if not source.are_ratios:
+        amounts = source.amounts(block).scaled_to(usual)
+        likeness = np.sort(quality.likeness(amounts.logs(), mean)[np.isfinite(amounts.read)])
+        # Unless the rows refine the model, each is judged alone.
+        if not len(likeness) or likeness[len(likeness) // 2 if adapt else -1] < quality.LEAST_LIKENESS:
+            return "the values do not resemble the expression of these genes" if len(likeness) else "all rows are empty"
+        expected, read = np.nan_to_num(usual), 0.0
+        if adapt:
+            amounts = amounts[np.isfinite(amounts.read)]
+            expected, read = levels.expected_amounts(amounts, usual), float(np.median(amounts.read))
+            level = np.log2(expected + np.float32(levels.PSEUDOCOUNT))
+            kept = (
+                scales.expressed(level) & _measured(amounts.values) & (is_known | (len(likeness) >= _ROWS_TO_ADD_GENES))
+            )
+            model = _guessing(model, level, is_known)
+        if is_atlas:
+            model = levels.at_amounts(model, np.nan_to_num(expected), read)
+    elif adapt:
+        kept = is_known & _measured(source.order.pool(block))
+    _check_enough_genes(kept)
+    return Start(Reader(source.keep(kept), usual[kept], mean[kept]), model.take(np.flatnonzero(kept)), is_known[kept])
+
+
+def _guessing(model: Model, level: Array, is_known: Array) -> Model:
+    """The model with stand-ins for the genes that it lacks. Those are mostly of the noisier kind."""
+    return replace(
+        model,
+        mean=np.where(is_known, model.mean, level),
+        variance=np.where(is_known, model.variance, np.quantile(model.variance[is_known], 0.75)),
+        response=np.where(is_known, model.response, np.float32(1)),
+        patterns=model.patterns * is_known,
+        null=replace(model.null, coexpression=np.where(is_known, model.null.coexpression, model.null.inflation)),
+    )
+
+
+def _from_rows(source: Source, block: Array, is_reference: Array, why: str) -> Start:
+    if source.are_ratios:
+        kept = _measured(source.order.pool(block))
+        usual = np.full(len(kept), np.nan, np.float32)
+    else:
+        usual = source.amounts(block).typical()
+        kept = scales.expressed(np.log2(usual + np.float32(levels.PSEUDOCOUNT)))
+    _check_enough_genes(kept)
+    reader = Reader(source.keep(kept), usual[kept], np.log2(usual[kept] + np.float32(levels.PSEUDOCOUNT)))
+    logs, findings, _ = reader(block)
+    usable = findings == quality.GOOD
+    quality.check_references(usable, is_reference)
+    if usable.sum() < (1 if source.are_ratios else 2 if is_reference.any() else FEWEST_ROWS):
+        few = f"{usable.sum()} samples are too few to tell a gain in one from a loss in the others"
+        alone = f"there is {'one' if usable.any() else 'no'} usable sample and nothing to compare it with"
+        raise ValueError(
+            f"No atlas applies ({why}), and {few if usable.sum() > 1 else alone}. "
+            f"Name normal samples, pass a profile as reference=, give {FEWEST_ROWS} or more samples, or pass log2 "
+            "ratios with scale='log_ratio'."
+        )
+    kept = _measured(logs[usable])
+    reader = Reader(reader.source.keep(kept), reader.usual[kept], reader.mean[kept])
+    genes, logs = _numbered(reader.source.known.ids), np.ascontiguousarray(logs[usable][:, kept])
+    model = own_start(genes, logs, is_reference[usable], _genome.atlas().null, are_ratios=source.are_ratios)
+    return Start(reader, model, np.ones(len(genes), bool))
+
+
+def _measured(values: Array) -> Array:
+    """The genes that enough rows have a value of."""
+    n_known = np.count_nonzero(np.isfinite(values), axis=0)
+    return n_known >= max(min(2, n_known.max(initial=0)), n_known.max(initial=0) // 4, 1)
+
+
+def _numbered(ids: Array) -> Array:
+    """Distinct IDs: a repeat becomes "ID#2"."""
+    if not (repeats := pd.Index(ids).duplicated()).any():
+        return ids
+    numbered, later = ids.copy(), pd.Series(ids[repeats])
+    numbered[repeats] = later + "#" + (later.groupby(later).cumcount() + 2).astype(str)
+    return numbered
+
+
+def _check_enough_genes(kept: Array) -> None:
+    if kept.sum() < _FEWEST_GENES:
+        raise ValueError(
+            f"Only {kept.sum()} genes are expressed and lie on the chosen chromosomes. The model needs at least "
+            f"{_FEWEST_GENES}, and good calls need thousands."
+        )
