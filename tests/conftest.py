@@ -39,3 +39,15 @@ def _real():
 @pytest.fixture
 def real(_real):
     return _real.copy()
+
+
+@pytest.fixture(scope="session")
+def _normals():
+    adata = vc.datasets.endometrial()
+    return adata[adata.obs["tissue"] == "normal"].copy()
+
+
+@pytest.fixture
+def normals(_normals):
+    """Real, diploid samples."""
+    return _normals.copy()

@@ -48,3 +48,22 @@ def reloaded(adata, folder, kind="h5ad"):
     path = folder / f"{len(list(folder.iterdir()))}.{kind}"
     getattr(adata, f"write_{kind}")(path)
     return getattr(ad, f"read_{kind}")(path)
+
+
+def plant(adata, rows, arm, log2):
+    """Change the copy number of an arm in log2(x + 1) values."""
+    vc.pp.annotate_genes(adata)
+    cells = np.ix_(np.arange(adata.n_obs)[rows], np.flatnonzero(adata.var["arm"] == arm))
+    adata.X[cells] = np.log2((np.exp2(adata.X[cells]) - 1) * 2**log2 + 1)
+    return adata
+
+
+def arm_states(adata):
+    return vc.get.arms(adata, kind="state")
+
+
+def median_correlation(adata):
+    """The correlation with layers["dna"] of the median sample whose DNA varies."""
+    dna, estimate = np.clip(adata.layers["dna"], -1.5, 1.5), vc.get.copy_number(adata).to_numpy()
+    pairs = [(a[known], b[known]) for a, b in zip(dna, estimate, strict=True) if (known := np.isfinite(a + b)).any()]
+    return np.median([np.corrcoef(a, b)[0, 1] for a, b in pairs if a.std() > 0.1])

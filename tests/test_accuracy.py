@@ -2,15 +2,9 @@
 
 import numpy as np
 import pytest
-from helpers import NORMALS, f1, states
+from helpers import NORMALS, f1, median_correlation, states
 
 import vcgh_tl as vc
-
-
-def median_correlation(adata):
-    dna, estimate = np.clip(adata.layers["dna"], -1.5, 1.5), vc.get.copy_number(adata).to_numpy()
-    pairs = [(a[known], b[known]) for a, b in zip(dna, estimate, strict=True) if (known := np.isfinite(a + b)).any()]
-    return np.median([np.corrcoef(a, b)[0, 1] for a, b in pairs if a.std() > 0.1])
 
 
 def with_centred_dna(adata):
@@ -69,3 +63,33 @@ def test_false_regions_stay_under_the_fdr():
 def test_cohorts_with_no_event_rarely_report_one():
     cohorts = (vc.datasets.simulate(n_tumours=10, n_genes=3000, n_events=0, rng=seed) for seed in range(200))
     assert sum(len(vc.get.regions(vc.tl.call_regions(adata, **NORMALS, copy=True))) > 0 for adata in cohorts) <= 16
+
+
+def lowest_pvalues(adata):
+    """The lowest p-value on each chromosome of each sample."""
+    windows, genes = adata.uns["vcgh"]["segments"], adata.uns["vcgh"]["genes"]
+    return windows.groupby(["group", genes["Chromosome"].to_numpy()[windows["first"]]], observed=True)["pvalue"].min()
+
+
+def test_pvalues_are_calibrated_on_real_diploid_samples(normals):
+    pvalues = lowest_pvalues(vc.tl.lod_scan(normals, copy=True))
+    assert 0.01 < np.mean(pvalues <= 0.1) <= 0.1
+    assert np.mean(pvalues <= 0.02) <= 0.03
+
+
+def test_pvalues_are_calibrated_on_simulated_noise():
+    pvalues = lowest_pvalues(
+        vc.tl.lod_scan(vc.datasets.simulate(n_tumours=90, n_events=0, coexpression=0.4), copy=True)
+    )
+    for level in (0.01, 0.05, 0.2):
+        assert np.mean(pvalues <= level) <= level
+    assert np.mean(pvalues <= 0.2) > 0.02
+
+
+def test_intervals_cover_the_dna(real):
+    adata = with_centred_dna(real)
+    dna, regions = adata[:, adata.uns["vcgh"]["genes"].index].to_df("dna"), adata.uns["vcgh"]["regions"]
+    regions = regions[regions["group"].isin(dna.index)]
+    truth = np.array([dna.loc[r.group].iloc[r.first : r.stop].mean() for r in regions.itertuples()])
+    assert np.mean((regions["log2_low"] <= truth) & (truth <= regions["log2_high"])) > 0.8
+    assert (regions["log2_low"] * regions["log2_high"] > 0).mean() > 0.9

@@ -116,3 +116,30 @@ def test_own_calls_give_regions(window):
 def test_own_calls_must_be_ternary():
     with pytest.raises(ValueError, match="only -1, 0"):
         scanned(np.full(10, 2.0), [10])
+
+
+@pytest.mark.parametrize("window", ["adaptive", 6])
+def test_chosen_calls_decide(cohort, window):
+    assert len(
+        vc.get.regions(vc.tl.call_regions(cohort, method="fold_change", threshold=1.3, window=window, copy=True))
+    )
+    vc.tl.call_regions(cohort, method="fold_change", threshold=1e9, window=window)
+    assert vc.get.regions(cohort).empty
+    assert not cohort.obsm["vcgh_lod_gain"].any()
+
+
+def test_calls_of_a_step_of_their_own_decide(cohort):
+    vc.tl.ternarize(cohort, method="fold_change", threshold=1e9)
+    assert vc.get.regions(vc.tl.call_regions(cohort, copy=True)).empty
+
+
+@pytest.mark.parametrize("window", ["adaptive", 40])
+def test_by_default_the_lod_is_that_of_the_ratios(window):
+    adata = noise(60, [400] * 6, sd=0.5)
+    adata.X[0, 400:800] += 0.45
+    vc.tl.call_regions(adata, window=window)
+    assert adata.layers["vcgh_ternary"].any()
+    ratios = adata.layers["vcgh_ratio"][0, slice(400, 800) if window == "adaptive" else slice(580, 620)]
+    expected = np.isfinite(ratios).sum() * np.nanmean(ratios) ** 2 / (2 * 0.5**2) / np.log(10)
+    assert vc.get.lod(adata).loc["s0", "g600"] == pytest.approx(expected, rel=0.25)
+    assert vc.get.lod(adata, kind="loss").loc["s0", "g600"] == 0

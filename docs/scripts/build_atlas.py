@@ -77,9 +77,9 @@ def diploid_levels(studies: list[atlas_sources.Study], genes: Array) -> Training
     mean, basis = normal.mean(axis=0), (normal - normal.mean(axis=0)) / np.sqrt(len(normal))
     basis = np.vstack([basis, np.ones_like(mean), mean], dtype=np.float32)
     for logs in parts[2:]:
-        ridge = Ridge(basis, np.isfinite(logs[0]) / (normal.var(axis=0) + 0.1))
-        predicted = np.zeros_like(logs)
-        ridge.improve(np.zeros((len(logs), len(basis)), np.float32), predicted, np.nan_to_num(logs - mean))
+        ridge, predicted = Ridge(basis, np.isfinite(logs[0]) / (normal.var(axis=0) + 0.1)), np.zeros_like(logs)
+        amounts = np.zeros((len(logs), len(basis)), np.float32)
+        ridge.improve(amounts, predicted, np.nan_to_num(logs - mean), [ridge.inverse] * len(logs))
         logs[:] = np.where(np.isnan(logs), mean + predicted, logs)
     sizes = [len(logs) for logs in parts]
     weight = np.repeat([study.share / size for study, size in zip(studies, sizes, strict=True)], sizes)
@@ -184,9 +184,9 @@ def context_of(order: _genome.GeneOrder) -> tuple[Array, Context]:
 
 def as_cohort(model: Model, logs: Array, order: _genome.GeneOrder, kept: Array) -> Scanned:
     """Samples of different people, which refine `model` on the `kept` genes."""
-    context, nobody = context_of(order.keep(kept))[1], np.zeros(len(logs), bool)
-    fitted = fit(model.take(np.flatnonzero(kept)), logs.compress(kept, axis=1), nobody, kept[kept], context)
-    return Scanned.of(fitted.ratios.values, fitted.model, context)
+    context = context_of(order.keep(kept))[1]
+    refined, ratios = fit(model.take(np.flatnonzero(kept)), logs.compress(kept, axis=1), kept[kept], context)
+    return Scanned.of(ratios.values, refined, context)
 
 
 def calibrated(null: Null, scans: list[Scanned]) -> Null:

@@ -1,14 +1,16 @@
 """Fitting a model on some rows, and comparing any rows with it."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
 from .. import _genome
 from .._core.kernels import Array, serial_blas
 from .._core.model import quality
-from .._core.model.fit import FEWEST_ROWS, deferring, fit
+from .._core.model.fit import fit
 from .._core.model.model import Model, Predictor, Ratios
+from .._core.model.own_start import FEWEST_ROWS
+from .._core.model.references import majority_events, reference_events
 from .._core.segment.evidence import GeneModel
 from ._start import Choice, choose_start
 from ._units import Reader, Source, Units
@@ -68,18 +70,27 @@ def compare(
     source: Source, block: Array, is_reference: Array, choice: Choice, *, adapt: bool, neutral: list[str] | None
 ) -> tuple[Comparison, Compared]:
     """Start from the model of `choice`, refine it on `block` (rows x columns) if it is to `adapt`, and compare them."""
-    reader, model, is_known = choose_start(source, block, is_reference, choice, adapt=adapt)
+    reader, start, is_known = choose_start(source, block, is_reference, choice, adapt=adapt)
     context = _genome.gene_context(reader.source.order, reader.source.known, neutral)
     units = reader(block)
     usable = units.findings == quality.GOOD
     quality.check_references(usable, is_reference)
-    events = np.zeros((len(block), context.layout.n_bins), np.float32)
-    if adapt and usable.sum() > 1:
-        fitted = fit(model, units.logs[usable], is_reference[usable], is_known, context)
-        events[usable & is_reference] = fitted.reference_events
-        comparison = Comparison(reader, Predictor(fitted.model, context))
-        return comparison, Compared(*comparison.judged(units, fitted.ratios), events, usable.sum() >= FEWEST_ROWS)
-    if is_reference.any():
-        model, events[usable & is_reference] = deferring(model, units.logs[usable & is_reference], context)
+    is_fitted, references = adapt and usable.sum() > 1, usable & is_reference
+    model, fitted = fit(start, units.logs[usable], is_known, context) if is_fitted else (start, None)
     comparison = Comparison(reader, Predictor(model, context))
-    return comparison, Compared(*comparison(block), events, refined=False)
+    ratios, findings = comparison(block) if fitted is None else comparison.judged(units, fitted)
+
+    events = np.zeros((len(block), context.layout.n_bins), np.float32)
+    if references.any():
+        events[references] = reference_events(ratios[references], comparison.predictor)
+    if is_fitted and events.any():
+        # A cohort of another platform predicts a reference badly, so the start must see its events too.
+        first = Predictor(start, context.only(is_known))
+        events[references] *= events[references] * reference_events(first(units.logs[references]).values, first) > 0
+    if (
+        events.any()
+        and (shift := majority_events(events[references])[context.layout.bin_of_gene] * model.response).any()
+    ):
+        ratios -= shift
+        comparison = Comparison(reader, Predictor(replace(model, mean=model.mean + shift), context))
+    return comparison, Compared(ratios, findings, events, refined=adapt and usable.sum() >= FEWEST_ROWS)

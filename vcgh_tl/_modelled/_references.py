@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _genome
 from .._core.kernels import Array
-from .._core.model.neutral import majority_events
+from .._core.model.references import majority_events
 from .._logging import logger
 from ._compare import Compared
 

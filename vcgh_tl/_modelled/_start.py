@@ -9,8 +9,8 @@ import pandas as pd
 from .. import _genome
 from .._core.kernels import Array
 from .._core.model import levels, quality, scales
-from .._core.model.fit import FEWEST_ROWS, own_start
 from .._core.model.model import Model
+from .._core.model.own_start import FEWEST_ROWS, own_start
 from .._logging import logger
 from ._units import Reader, Source
 

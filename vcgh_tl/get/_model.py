@@ -3,8 +3,8 @@
 from anndata import AnnData
 
 from .. import _state
-from .._core.model.fit import FEWEST_ROWS
 from .._core.model.model import Model
+from .._core.model.own_start import FEWEST_ROWS
 
 
 def model(adata: AnnData, *, key: str = "vcgh") -> Model:

@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _genome, _state
-from .._core.calls.regions import joined_lengths
+from .._core.calls.regions import joined_lengths, level_intervals
 from .._core.layout import run_edges
 from .._core.multiple import qvalues
 from .._core.runs import Runs
@@ -105,7 +105,7 @@ def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
 def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.DataFrame:
     first, stop = windows["first"].to_numpy(), windows["stop"].to_numpy()
     limits = _genome.span(genes, first, stop)
-    level, margin = windows.reindex(columns=["log2_ratio", "margin"]).to_numpy(float).T
+    low, high = level_intervals(*windows.reindex(columns=["log2_ratio", "margin"]).to_numpy(float).T)
     return pd.DataFrame(
         {
             "group": windows["group"].array,
@@ -114,8 +114,8 @@ def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.Data
             **{name: windows[name].to_numpy(float) for name in ("log2_ratio", "lod", "qvalue")},
             "n_genes": stop - first,
             "cytoband": pd.Categorical(_genome.band_labels(genome, *limits.values())),
-            "log2_low": level - margin,
-            "log2_high": level + margin,
+            "log2_low": low,
+            "log2_high": high,
             "first": first,
             "stop": stop,
         }

@@ -106,6 +106,10 @@ class Context:
     independence: Array  # genes: the share of a full vote that each has
     extent: Array  # bins: how much each counts towards a row's neutral level
 
+    def only(self, genes: Array) -> "Context":
+        """The context in which only the genes for which `genes` is true have a vote."""
+        return replace(self, independence=self.independence * np.maximum(genes, 1e-4))
+
     def gene_model(self, variance: Array, response: Array) -> GeneModel:
         """How much each gene says about copy number."""
         weight = self.independence * response**2 / variance
@@ -141,8 +145,10 @@ class Predictor:
         values = logs - self.model.mean
         amounts, predicted = np.zeros((len(logs), len(self._ridge.patterns)), np.float32), np.zeros_like(values)
         track = np.zeros((len(logs), layout.n_bins), np.float32)
+        inverses = self._ridge.inverses(values)
         for _ in range(2):
-            self._ridge.improve(amounts, predicted, clipped_residuals(values, predicted, track, genes, layout)[0])
+            residuals = clipped_residuals(values, predicted, track, genes, layout)[0]
+            self._ridge.improve(amounts, predicted, residuals, inverses)
             ratios = values - predicted
             evidence = ratio_evidence(ratios, track, genes, layout)
             track = evidence.smooth(layout, _ROUGH)

@@ -9,7 +9,6 @@ from ..kernels import MAD_TO_SD, Array, histograms
 from ..layout import Layout, moving_sum
 from ..segment.evidence import Evidence
 from ..segment.partition import CUT_PENALTY, NEUTRAL, best_partition
-from ..segment.significance import Null
 
 _REACH = 75  # genes: enough to tell one copy from the next
 _SAME_LEVEL = 0.06  # log2 ratios this close count as one level
@@ -21,9 +20,9 @@ _QUIET = 0.05  # a row whose mean |log2 ratio| is this has a quarter of the vote
 _UNANCHORED = 0.4  # log2: how far the average row may lie from neutral
 _LEAST_ERROR = 0.02  # log2: no anchor is better than this
 _MOST_VOTES = 5  # rows share events, so that any number of them count as no more than so many
+_HALF_VOTE_ROWS = 15  # and a few rows agree by chance
+_ALTERED = 0.3  # of a tumour's genome, as a rule
 _NOBODY_NEUTRAL = 0.02  # the chance, in a large cohort, that every row has an event at one place
-_SURE = 1e-3  # the p-value at which an event of a reference is believed
-_LONG_EVENT = 0.01  # of the genes: about a small arm
 
 
 def commonest_level(values: Array, weights: Array, width: float = _SAME_LEVEL) -> Array:
@@ -42,15 +41,19 @@ def row_offsets(evidence: Evidence, track: Array, layout: Layout, extent: Array)
 
 @dataclass(frozen=True)
 class Anchor:
-    """The mean track that the rows have by the model that a fit starts from, and its `error` at each bin."""
+    """The mean track that the rows have by the model that a fit starts from, and its `error` at each bin.
+
+    The rows have so many `votes` against it.
+    """
 
     track: Array
     error: Array
+    votes: float
 
     @classmethod
     def missing(cls, layout: Layout) -> "Anchor":
         """For a fit that starts from the rows' own average."""
-        return cls(np.zeros(layout.n_bins, np.float32), np.full(layout.n_bins, _UNANCHORED))
+        return cls(np.zeros(layout.n_bins, np.float32), np.full(layout.n_bins, _UNANCHORED), _MOST_VOTES)
 
     @classmethod
     def of(cls, first: Evidence, evidence: Evidence, track: Array, layout: Layout) -> "Anchor":
@@ -68,14 +71,14 @@ class Anchor:
         shared = best_partition(mean, average, layout, 2 * CUT_PENALTY)
         error = np.sqrt(broad**2 + local**2 * np.minimum(_REACH / (shared.lengths * layout.bin_size), 2))
         error = np.where(np.abs(shared.sums(mean) / shared.lengths) > NEUTRAL, error, np.maximum(error, local))
-        return cls(mean[0], np.repeat(np.maximum(error, _LEAST_ERROR), shared.lengths))
+        votes = _MOST_VOTES * (len(track) - 1) / (len(track) + _HALF_VOTE_ROWS)
+        return cls(mean[0], np.repeat(np.maximum(error, _LEAST_ERROR), shared.lengths), votes)
 
     def shifts(self, evidence: Evidence, track: Array, layout: Layout) -> Array:
         """How far each bin's neutral level lies from 0: at a level that many rows share, near the anchor's."""
-        n = len(track)
         moved = layout.smooth(track.mean(axis=0) - self.track, np.ones_like(self.track), _REACH)
-        votes, nobody = _MOST_VOTES * (n - 1) / (n + 3), _NOBODY_NEUTRAL + 0.3 / n
-        belief = votes * np.log(_support(evidence, track, layout) + nobody)
+        nobody = _NOBODY_NEUTRAL + _ALTERED / len(track)
+        belief = self.votes * np.log(_support(evidence, track, layout) + nobody)
         belief -= 0.5 * ((_SHIFTS[:, None] - moved) / self.error) ** 2
         belief = np.exp(belief - belief.max(axis=0))
         return (_SHIFTS @ belief / belief.sum(axis=0)).astype(np.float32)
@@ -92,18 +95,3 @@ def _support(evidence: Evidence, track: Array, layout: Layout) -> Array:
     near = gaussian_filter1d(counts, _SAME_LEVEL / _STEP, mode="constant", truncate=3)
     support = np.maximum(moving_sum(near.T, layout.chromosome_bins, layout.bins_in(_REACH)), 0)
     return support / (support.max(axis=0) + np.float32(1e-9))
-
-
-def reference_events(evidence: Evidence, track: Array, null: Null, layout: Layout) -> Array:
-    """References x bins: the levels of their long, certain events. Anything less may be the mark of their tissue."""
-    segments = best_partition(track, evidence, layout, CUT_PENALTY * null.inflation)
-    first, stop, found = layout.bin_edges[segments.first], layout.bin_edges[segments.stop], evidence.over(segments)
-    real = (np.abs(found.means) > NEUTRAL) & (stop - first >= _LONG_EVENT * layout.n_genes)
-    real &= null.pvalues(found.z, first, stop, layout) < _SURE
-    return np.repeat(found.means * real, segments.lengths).reshape(track.shape).astype(np.float32)
-
-
-def majority_events(events: Array) -> Array:
-    """For each bin, the level that more than half of the rows of `events` reach."""
-    ordered, n = np.sort(events, axis=0), len(events)
-    return np.maximum(ordered[(n - 1) // 2], 0) + np.minimum(ordered[n // 2], 0)

@@ -7,6 +7,7 @@ from ..layout import Layout
 from ..segment.evidence import GeneModel
 
 OUTLIER = 3.0  # noise units: a gene further from its prediction pulls on the fit no harder
+_MANY_GAPS = 0.1  # of a row's genes; fewer are filled in with their prediction
 
 
 class Ridge:
@@ -14,14 +15,32 @@ class Ridge:
 
     def __init__(self, patterns: Array, weight: Array) -> None:
         self.patterns, self.weight = np.ascontiguousarray(patterns, np.float32), weight.astype(np.float32)
-        self.inverse = np.linalg.inv(_gram(self.patterns, self.weight) + np.eye(len(patterns)))
+        self.inverse = self._inverse(self.weight)
 
-    def improve(self, amounts: Array, predicted: Array, residuals: Array) -> None:
+    def _inverse(self, weight: Array) -> Array:
+        return np.linalg.inv(_gram(self.patterns, weight) + np.eye(len(self.patterns)))
+
+    def inverses(self, values: Array) -> list[Array]:
+        """The inverse of the normal equations for each row of `values`, which may have NaN."""
+        inverses = [self.inverse] * len(values)
+        for row in with_many_gaps(values):
+            inverses[row] = self._inverse(self.weight * np.isfinite(values[row]))
+        return inverses
+
+    def improve(self, amounts: Array, predicted: Array, residuals: Array, inverses: list[Array]) -> None:
         """Update the rows' `amounts`, and the values `predicted` from them, to take in their `residuals`."""
-        gradient = products(residuals * self.weight, self.patterns) - amounts
-        steps = np.einsum("ik,jk->ij", gradient, self.inverse).astype(np.float32)
+        gradients = products(residuals * self.weight, self.patterns) - amounts
+        steps = np.array(
+            [inverse @ gradient for inverse, gradient in zip(inverses, gradients, strict=True)], np.float32
+        )
+        steps = steps.reshape(amounts.shape)
         amounts += steps
         add_combinations(steps, self.patterns, predicted)
+
+
+def with_many_gaps(values: Array) -> Array:
+    """The rows that miss too many values to share the equations of complete rows."""
+    return np.flatnonzero(np.count_nonzero(np.isnan(values), axis=1) > _MANY_GAPS * values.shape[1])
 
 
 def _gram(rows: Array, weight: Array) -> Array:

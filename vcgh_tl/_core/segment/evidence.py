@@ -11,7 +11,6 @@ from ..runs import Runs
 
 _FREEDOM = 8  # of the Student's t that a gene's noise follows
 _INFORMATION = (_FREEDOM + 1) / (_FREEDOM + 3)  # Fisher's, in such a t: dividing by it undoes the weights' shrinkage
-_SCALE_LIMIT = 3.0  # noise units: a gene further off counts as no further in its row's noise
 _LEAST_DISPERSION = 0.02  # so that a row that was compared with itself is not infinitely precise
 _CORRELATION_REACH = 10  # genes; values further apart than this share little noise
 _LEAST_CALL_RATE = 0.05  # the variance of calls, where there are hardly any
@@ -116,8 +115,7 @@ def _weigh_ratios(
             gap = values[gene] * to_level[gene] - gaps[gene]
             known = gap == gap
             gaps[gene], weights[gene] = gap if known else zero, weight[gene] if known else zero
-            size = abs(gaps[gene]) * to_noise[gene]
-            spread += size if size < _SCALE_LIMIT else np.float32(_SCALE_LIMIT)
+            spread += abs(gaps[gene]) * to_noise[gene]
             n_known += np.float32(known)
         scale = np.float32(np.sqrt(2 / np.pi)) * n_known / (spread + np.float32(1e-3))
         for gene in range(len(gaps)):
@@ -144,7 +142,7 @@ def _rescale(means: Array, precisions: Array, lag: int) -> None:
             joint = near[b] * far[b] / (near[b] + far[b] + np.float32(1e-12))
             total += abs(here[b] - there[b]) * np.sqrt(joint)
             n += np.float32(joint > 0)
-        scale = np.float32(1 / max(np.pi / 2 * (total / n) ** 2, _LEAST_DISPERSION) if n > 0 else 1)
+        scale = np.float32(1 / np.maximum(np.pi / 2 * (total / n) ** 2, _LEAST_DISPERSION) if n > 0 else 1)
         for b in range(len(far)):
             far[b] *= scale
 
