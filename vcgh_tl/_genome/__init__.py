@@ -7,6 +7,7 @@ from ._builds import evident_genome
 from ._chromosomes import chromosome_kind, normalise_chromosomes
 from ._context import families, gene_context, symbols
 from ._coordinates import coordinate_columns, read_coordinates
+from ._drivers import driver_signs, drivers
 from ._identifiers import GeneIndex, as_text, builtin_index, match_genes, spreadsheet_dates
 from ._identity import Identities, identify
 from ._order import (
@@ -43,6 +44,8 @@ __all__ = [
     "coordinate_columns",
     "cytobands",
     "disjoint_limits",
+    "driver_signs",
+    "drivers",
     "evident_genome",
     "families",
     "gene_context",

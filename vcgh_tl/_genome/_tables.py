@@ -25,7 +25,8 @@ def genome_name(genome: str) -> str:
     return name
 
 
-def _read(name: str, /, **dtype: Any) -> pd.DataFrame:
+def read_table(name: str, /, **dtype: Any) -> pd.DataFrame:
+    """One of the bundled tables."""
     with (files(__package__) / "data" / f"{name}.tsv.xz").open("rb") as file:
         # Only an empty field is missing: NA and NaN are names of genes.
         return pd.read_csv(file, sep="\t", compression="xz", dtype=dtype, keep_default_na=False, na_values=[""])
@@ -37,7 +38,7 @@ def _in_file_order(chromosomes: pd.Series) -> pd.Categorical:
 
 @cache
 def _genes(genome: str) -> pd.DataFrame:
-    genes = _read(f"{genome}.genes", entrez=float, gc=np.float32)
+    genes = read_table(f"{genome}.genes", entrez=float, gc=np.float32)
     chromosome = _in_file_order(genes["Chromosome"])
     start = genes["gap"].groupby(chromosome.codes).cumsum()
     return genes[["symbol", "ensembl"]].assign(
@@ -55,13 +56,13 @@ def _described_genes(genome: str) -> pd.DataFrame:
     genes = _genes(genome)
     if genome == "GRCm38":
         return genes.assign(description="")
-    descriptions = _read("human.descriptions").set_index("entrez")["description"]
+    descriptions = read_table("human.descriptions").set_index("entrez")["description"]
     return genes.assign(description=descriptions.reindex(genes["entrez"].to_numpy(int, na_value=-1)).fillna("").array)
 
 
 @cache
 def _bands(genome: str) -> pd.DataFrame:
-    bands = _read(f"{genome}.bands")
+    bands = read_table(f"{genome}.bands")
     return bands.assign(Chromosome=_in_file_order(bands["Chromosome"]))
 
 
@@ -76,7 +77,7 @@ def gene_table(genome: str, *, descriptions: bool = True) -> pd.DataFrame:
 
 def aliases(genome: str) -> pd.DataFrame:
     """Upper-case `name` and its `row` in the gene table, where the table alone would not give that row; -1 for none."""
-    return _read(f"{genome_name(genome)}.aliases", name=object)
+    return read_table(f"{genome_name(genome)}.aliases", name=object)
 
 
 def cytobands(genome: str) -> pd.DataFrame:
