@@ -108,7 +108,7 @@ def test_ratio_evidence_is_unbiased_and_knows_its_noise():
     noise, response = rng.uniform(0.3, 0.8, 12_000), rng.uniform(0.5, 1.5, 12_000)
     ratios = 0.3 * response + rng.normal(0, noise, (2, 12_000)) * [[1], [3]]
     ratios[:, ::7] = np.nan
-    genes = GeneModel(noise, response, response**2 / noise**2)
+    genes = GeneModel(noise, response, response**2 / noise**2, np.zeros(12_000))
     evidence = ratio_evidence(ratios, np.full((2, layout.n_bins), 0.2, np.float32), genes, layout)
     assert np.average(evidence.means, axis=1, weights=evidence.precisions) == pytest.approx(0.3, abs=0.03)
     assert evidence.less(0.3).z.std(axis=1) == pytest.approx(1, abs=0.06)

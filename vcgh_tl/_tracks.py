@@ -9,17 +9,40 @@ from ._core.runs import Runs
 from ._options import Names, check_choice, positions_of
 
 
-def group_values(results: _state.Results, kind: str, groups: Array, genes: Array) -> Array:
-    """Log2 ratios or states for rows of the stored tables of groups and of genes. A gene of -1 gives NaN."""
-    if kind == "state":
+def group_values(
+    results: _state.Results, kind: str, groups: Array, genes: Array, centres: Array | None = None
+) -> Array:
+    """Log2 ratios, states or levels for rows of the stored tables of groups and of genes. A gene of -1 gives NaN.
+
+    Where the `genes` only stand in for others, `centres` has the positions of those.
+    """
+    if kind in ("state", "level"):
         distinct, rows = np.unique(groups, return_inverse=True)
-        values = gather(group_states(results, distinct), rows, genes)
+        values = gather(group_states(results, distinct, kind), rows, genes)
         values[~results.groups["callable"].to_numpy()[groups]] = np.nan
         return values
     if not results.holds(_state.Results.log2):
         results.require(_state.LOD_SCAN)
         raise ValueError("The scan ran on your own calls=, which hold no log2 ratios. Only the states are known.")
-    return by_gene(results, results.log2, groups, genes)
+    values = by_gene(results, results.log2, groups, genes)
+    if results.holds(_state.Results.focal):
+        _add_focal(results, values, groups, genes, centres)
+    return values
+
+
+def _add_focal(results: _state.Results, values: Array, groups: Array, genes: Array, centres: Array | None) -> None:
+    """Raise or lower the genes of focal events by their posterior mean."""
+    focal = results.focal
+    focal = focal[np.isin(owners := results.groups.index.get_indexer(focal["group"]), groups)]
+    limits = _genome.span(results.genes, focal["first"].to_numpy(), focal["stop"].to_numpy())
+    by_gene, by_group = np.argsort(genes, kind="stable"), pd.Series(groups).groupby(groups).indices
+    spans = np.searchsorted(genes[by_gene], focal[["first", "stop"]].to_numpy())
+    for i, owner in enumerate(owners[np.isin(owners, groups)]):
+        columns = by_gene[slice(*spans[i])]
+        if centres is not None:  # an unexpressed gene beyond the last that shows an event may well lie outside it
+            columns = columns[(centres[columns] >= limits["Start"][i]) & (centres[columns] <= limits["End"][i])]
+        places = np.ix_(by_group[owner], columns)
+        values[places] += focal["probability"].iat[i] * (focal["log2_ratio"].iat[i] - values[places])
 
 
 def by_gene(results: _state.Results, by_bin: Array, groups: Array, genes: Array) -> Array:
@@ -27,13 +50,15 @@ def by_gene(results: _state.Results, by_bin: Array, groups: Array, genes: Array)
     return gather(by_bin, groups, np.r_[results.genes["bin"].to_numpy(), -1][genes])
 
 
-def group_states(results: _state.Results, groups: Array) -> Array:
-    """Distinct `groups` x scanned genes: -1, 0 or +1."""
+def group_states(results: _state.Results, groups: Array, kind: str = "state") -> Array:
+    """Distinct `groups` x scanned genes: -1, 0 or +1 or, for the `kind` "level", from -2 to +2."""
     regions = results.regions
     row = results.groups.index[groups].get_indexer(regions["group"])
     regions, row = regions[row >= 0], row[row >= 0]
     steps = np.zeros((len(groups), len(results.genes) + 1), np.int8)
     sign = np.where(regions["state"] == "gain", 1, -1).astype(np.int8)
+    if kind == "level" and "level" in regions:
+        sign = regions["level"].to_numpy(np.int8)
     steps[row, regions["first"]] = sign
     steps[row, regions["stop"]] -= sign
     return np.cumsum(steps[:, :-1], axis=1, dtype=np.int8)

@@ -10,7 +10,7 @@ import sys
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import atlas_sources
 import numpy as np
@@ -38,6 +38,21 @@ RANKS = (20, 40, 60, 80, 100, 120, 140)
 GOOD_ENOUGH = 1.02  # the smallest rank whose error is within this of the best
 LEAST_VARIANCE = 0.03
 WINDOWS = (20, 60, 200)  # genes
+MALE_TISSUES = ["nTPM_prostate", "nTPM_epididymis", "nTPM_seminal_vesicle"]
+Y_COEXPRESSION = 3.0  # its few genes rise and fall together between tissues
+N_MARKERS = 60
+NORMAL_CELLS = [
+    ["Macrophages", "Kupffer cells", "monocytes"],
+    ["T-cells", "NK-cells"],
+    ["Fibroblasts", "Endometrial stromal cells"],
+    ["Endothelial cells"],
+]
+IMMUNE_AND_STROMAL = [
+    *(name for kind in NORMAL_CELLS for name in kind),
+    *["B-cells", "Plasma cells", "dendritic cells", "granulocytes", "Hofbauer cells", "Langerhans cells"],
+    *["Microglial cells", "Smooth muscle cells", "Ovarian stromal cells", "Adipocytes", "Peritubular cells"],
+    *["Leydig cells", "Lymphatic endothelial cells"],
+]
 WHOLE = ["tissues", "cell types", "endometrium"]  # the studies that measure nearly every gene
 
 
@@ -70,7 +85,7 @@ def diploid_levels(studies: list[atlas_sources.Study], genes: Array) -> Training
         if study.dna is not None:
             dna = study.dna.reindex(index=genes, columns=study.values.columns).T.fillna(0).clip(-1.5, 2)
             values /= np.exp2(dna.to_numpy(np.float32))
-        amounts = levels.Amounts(np.ascontiguousarray(values), np.zeros(len(values), np.float32))
+        amounts = levels.Amounts(np.ascontiguousarray(values), *np.zeros((2, len(values)), np.float32))
         usual = amounts.typical() if usual is None else usual
         parts.append(amounts.scaled_to(usual).logs())
     normal = np.vstack(parts[:2])
@@ -130,7 +145,9 @@ def noise_of(ratios: Array, data: Training) -> Array:
 
 def window_error(ratios: Array, data: Training, model: Model, context: Context) -> float:
     """The root mean square of what diploid rows show as their copy number, over the longest of the `WINDOWS`."""
-    evidence = ratio_evidence(ratios, None, context.gene_model(model.variance, model.response), context.layout)
+    evidence = ratio_evidence(
+        ratios, None, context.gene_model(model.variance, model.response, model.focal_rate), context.layout
+    )
     return float(
         np.average(np.mean(evidence.smooth(context.layout, WINDOWS[-1]) ** 2, axis=1), weights=data.weight) ** 0.5
     )
@@ -147,7 +164,7 @@ class Scanned(NamedTuple):
     @classmethod
     def of(cls, ratios: Array, model: Model, context: Context) -> "Scanned":
         """Segment rows x genes of ratios against `model`."""
-        genes, layout = context.gene_model(model.variance, model.response), context.layout
+        genes, layout = context.gene_model(model.variance, model.response, model.focal_rate), context.layout
         read = partial(ratio_evidence, ratios, genes=genes, layout=layout)
         return cls(*hmm.segment(read, layout, model.null.inflation), model.null, layout)
 
@@ -205,16 +222,57 @@ def calibrated(null: Null, scans: list[Scanned]) -> Null:
     return replace(null, drift=drift, freedom=freedom, searches=searches)
 
 
+def in_usual_tumour(studies: list[atlas_sources.Study], data: Training, genes: Array) -> Array:
+    """For the genes that best mark each kind of normal cell, their level in the median tumour. NaN for the others."""
+    types = studies[1].values.loc[genes].reset_index(drop=True)
+    others = types.drop(columns=IMMUNE_AND_STROMAL).quantile(0.9, axis=1) + 1
+    markers = np.unique([(types[kind].min(axis=1) / others).nlargest(N_MARKERS).index for kind in NORMAL_CELLS])
+    tumours, levels = (
+        data.logs[data.study == "endometrium"][~studies[2].diploid][:, markers],
+        np.full(len(genes), np.nan),
+    )
+    levels[markers] = np.median(tumours, axis=0)
+    return levels.astype(np.float32)
+
+
+def with_y(parts: dict[str, Any], tissues: pd.DataFrame, genes: Array, exons: pd.DataFrame) -> dict[str, Any]:
+    """The atlas with the genes of Y, at their level in the tissues that only men have."""
+    table = _genome.gene_table("GRCh38")
+    male, on_y = tissues[MALE_TISSUES], tissues.index[table["Chromosome"].iloc[tissues.index] == "chrY"]
+    on_y = on_y[male.loc[on_y].min(axis=1) > EXPRESSED]
+    values = np.ascontiguousarray(male.loc[[*genes, *on_y]].T, np.float32)
+    amounts = levels.Amounts(values, *np.zeros((2, len(values)), np.float32)).scaled_to(
+        levels.amounts_of(parts["mean"])
+    )
+    fixed = exon_patterns(exons.reindex([*genes, *on_y]))[:, len(genes) :]
+    added = {
+        "genes": table["ensembl"].to_numpy(object)[on_y],
+        "mean": amounts.logs()[:, len(genes) :].mean(axis=0),
+        "patterns": np.pad(fixed, ((0, len(parts["patterns"]) - len(fixed)), (0, 0))),
+        "variance": np.quantile(parts["variance"], 0.9),  # no pattern predicts them
+        "coexpression": Y_COEXPRESSION,
+        "response": 1,
+        "focal_rate": 0,
+        "in_usual_tumour": np.nan,
+    }
+    for name, value in added.items():
+        tail = np.broadcast_to(value, (*parts[name].shape[:-1], len(on_y))).astype(parts[name].dtype)
+        parts[name] = np.concatenate([parts[name], tail], axis=-1)
+    return parts
+
+
 def main(sources: Path) -> None:
     """Train, validate and write the atlas."""
-    studies = atlas_sources.studies(sources)
+    studies, exons = atlas_sources.studies(sources), atlas_sources.exons(sources)
     order = choose_genes(studies)
     ids, context = context_of(order)
-    data, fixed = diploid_levels(studies, order.heads), exon_patterns(atlas_sources.exons(sources).reindex(order.heads))
+    data, fixed = diploid_levels(studies, order.heads), exon_patterns(exons.reindex(order.heads))
     folds, ones = folds_of(data), np.ones(len(ids), np.float32)
     tested = data[folds >= 0]
     null = Null(ones, drift=0.0, freedom=10.0, searches=1.0)
-    model = Model(ids, ones, data.logs.var(axis=0) + LEAST_VARIANCE, ones, fixed, null, "atlas", False, len(data.logs))
+    model = Model(
+        ids, ones, data.logs.var(axis=0) + LEAST_VARIANCE, ones, 0 * ones, fixed, null, "atlas", False, len(data.logs)
+    )
 
     errors = {}
     for rank in (RANKS[-1], RANKS[-1]):  # the noise weighs the genes, and comes from the fit
@@ -249,10 +307,14 @@ def main(sources: Path) -> None:
             scans.append(as_cohort(others, data.logs[own][study.diploid], order, autosomal & measured))
     model = replace(trained(model, data, rank, fixed), null=calibrated(model.null, scans))
 
-    mouse = atlas_sources.mouse_orthologues(sources).reindex(ids).fillna("").to_numpy("U")
-    parts = model.to_arrays() | {"genes": ids.astype("U"), "patterns": model.patterns.astype(np.float16)}
+    parts = model.to_arrays() | {"in_usual_tumour": in_usual_tumour(studies, data, order.heads)}
+    parts = with_y(parts, studies[0].values, order.heads, exons)
+    mouse = atlas_sources.mouse_orthologues(sources).reindex(parts["genes"]).fillna("").to_numpy("U")
+    parts |= {"genes": parts["genes"].astype("U"), "patterns": parts["patterns"].astype(np.float16)}
     np.savez_compressed(OUT, **parts, mouse_genes=mouse)
-    print(f"{model}; {np.sum(mouse != ''):,} genes in mouse; median noise {np.median(model.variance) ** 0.5:.2f}")
+    print(
+        f"{Model.from_arrays(parts)}; {np.sum(mouse != ''):,} genes in mouse; median noise {np.median(model.variance) ** 0.5:.2f}"
+    )
     print(f"{OUT.stat().st_size / 1e6:.2f} MB")
 
 

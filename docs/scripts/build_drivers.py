@@ -12,9 +12,8 @@ import pandas as pd
 from vcgh_tl import _genome
 
 OUT = Path(_genome.__file__).parent / "data" / "drivers.tsv.xz"
-# Bailey et al. went by point mutations, and so lack genes that are only ever amplified. These name events in plots and
-# karyotypes, and play no part in calling them.
-LABELS_ONLY = "AKT2 CCND2 CCND3 CCNE1 CDK6 IGF1R MCL1 MDM2 MDM4 MITF MYCL NKX2-1 SOX2 TERT YAP1"
+# Bailey et al. went by point mutations, and so have no role for these genes, which are mostly amplified.
+AMPLIFIED = "AKT2 CCND2 CCND3 CCNE1 CDK6 FGFR1 IGF1R MCL1 MDM2 MDM4 MET MITF MYCL NKX2-1 SOX2 TERT YAP1"
 
 
 def main(wheel: Path) -> None:
@@ -25,7 +24,7 @@ def main(wheel: Path) -> None:
     votes = votes.groupby(table["Ensembl_Gene_ID"]).sum()
     roles = votes[votes != 0].gt(0).map({True: "oncogene", False: "suppressor"})
     listed = pd.DataFrame({"role": roles, "source": "Bailey 2018"})
-    added = pd.DataFrame({"role": "oncogene", "source": "model-labelled"}, index=LABELS_ONLY.split())
+    added = pd.DataFrame({"role": "oncogene", "source": "model-labelled"}, index=AMPLIFIED.split())
     drivers = pd.concat([listed, added])
     genes = _genome.gene_table("GRCh38").reindex(_genome.match_genes(drivers.index, "GRCh38"))
     drivers = drivers.assign(symbol=genes["symbol"].array, ensembl=genes["ensembl"].array).dropna()

@@ -44,6 +44,13 @@ class Runs(NamedTuple):
         """These runs, then the others."""
         return Runs(*map(np.concatenate, zip(self, other, strict=True)))
 
+    def places(self) -> tuple[Array, Array]:
+        """The row and the column of everything in the runs, in order."""
+        lengths = self.lengths
+        return np.repeat(self.row, lengths), np.arange(lengths.sum()) + np.repeat(
+            self.stop - np.cumsum(lengths), lengths
+        )
+
     def overlap(self, first: Array | int, stop: Array | int) -> Array:
         """The number of columns that each run shares with another."""
         return np.maximum(np.minimum(self.stop, stop) - np.maximum(self.first, first), 0)

@@ -10,6 +10,7 @@ from .. import _blocks, _rows, _state
 from .._core.kernels import Array
 from .._core.model import scales
 from .._core.model.model import Model
+from .._core.model.quality import Traits
 from .._core.segment.evidence import GeneModel
 from ._describe import Mode, check_profile_scale, describe
 
@@ -43,7 +44,7 @@ class Ratios:
 
     values: Array
     genes: GeneModel
-    findings: Array  # see `quality`
+    traits: Traits
     model: Model | None = None
     refined: bool = False  # whether that model is the rows' own
 

@@ -36,8 +36,8 @@ def plain_ratios(cohort: Cohort) -> Ratios:
     variance = column_means(np.square(logs[usable][-32:] - baseline))
     variance[np.isnan(variance) & np.isfinite(baseline)] = 0
     variance += np.nanmean(variance) + np.float32(0.01)
-    genes = GeneModel(np.sqrt(variance), np.ones_like(variance), 1 / variance)
-    return Ratios(values, genes, np.where(callable_, quality.GOOD, quality.EMPTY))
+    genes = GeneModel(np.sqrt(variance), np.ones_like(variance), 1 / variance, np.zeros_like(variance))
+    return Ratios(values, genes, quality.Traits.of(np.where(callable_, quality.GOOD, quality.EMPTY)))
 
 
 def _centre(logs: Array, transform: scales.LogTransform, present: Array) -> Array:

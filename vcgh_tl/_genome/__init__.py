@@ -1,7 +1,7 @@
 """Gene tables, cytobands and chromosome names. Coordinates are 0-based and half-open throughout."""
 
 from ._annotation import read_annotation
-from ._atlas import atlas
+from ._atlas import atlas, normal_cell_genes, sex_genes
 from ._bands import arm_labels, arms, band_labels
 from ._builds import evident_genome
 from ._chromosomes import chromosome_kind, normalise_chromosomes
@@ -57,12 +57,14 @@ __all__ = [
     "match_genes",
     "midpoints",
     "nearest",
+    "normal_cell_genes",
     "normalise_chromosomes",
     "on_chromosomes",
     "paint",
     "read_annotation",
     "read_coordinates",
     "segment_columns",
+    "sex_genes",
     "span",
     "spreadsheet_dates",
     "standard_segments",

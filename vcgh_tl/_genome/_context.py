@@ -8,6 +8,7 @@ import pandas as pd
 from .._core.kernels import Array
 from .._core.layout import moving_sum, run_edges
 from .._core.model.model import Context
+from ._drivers import driver_signs
 from ._identity import Identities, genes_in_order
 from ._order import GeneOrder, chromosomes_of, genome_keys, nearest
 from ._tables import gene_table
@@ -36,7 +37,9 @@ def gene_context(order: GeneOrder, known: Identities, neutral: list[str] | None)
     else:
         keys = genome_keys(order.table, chromosomes_of(order.table))
         covariates, family, extent = _densities(keys, keys), np.full(len(rows), -1), np.ones(len(rows))
-    if neutral:
+    if not neutral and (is_autosomal := ~order.table["Chromosome"].isin(["chrX", "chrY"]).to_numpy()).any():
+        extent = extent * is_autosomal
+    elif neutral:
         extent = (extent + 1e-3) * order.table["Chromosome"].isin(neutral).to_numpy()
         if not extent.any():
             raise ValueError(
@@ -44,7 +47,9 @@ def gene_context(order: GeneOrder, known: Identities, neutral: list[str] | None)
             )
     standard = pd.DataFrame(covariates.T).pipe(lambda table: (table - table.mean()) / (table.std() + 1e-3))
     covariates = _BIAS * standard.fillna(0).to_numpy(np.float32).T
-    return Context(layout, covariates, _independence(family), np.add.reduceat(extent, layout.bin_edges[:-1]))
+    return Context(
+        layout, covariates, _independence(family), driver_signs(known), np.add.reduceat(extent, layout.bin_edges[:-1])
+    )
 
 
 def _densities(keys: Array, others: Array) -> Array:

@@ -10,8 +10,6 @@ from ._identifiers import match_genes
 from ._identity import Identities
 from ._tables import gene_table, read_table
 
-_PUBLISHED = "Bailey 2018"
-
 
 @cache
 def drivers(genome: str) -> pd.DataFrame:
@@ -30,8 +28,7 @@ def drivers(genome: str) -> pd.DataFrame:
 
 
 def driver_signs(known: Identities) -> Array:
-    """For each gene: 1 for a published oncogene, -1 for a suppressor, and 0 otherwise."""
+    """For each gene: 1 for an oncogene, -1 for a suppressor, and 0 otherwise."""
     table = drivers(known.genome).drop_duplicates("ensembl")
-    table = table[table["source"] == _PUBLISHED]
     signs = np.where(table["role"] == "oncogene", 1, -1)
     return np.r_[signs, 0][pd.Index(table["ensembl"].to_numpy(object)).get_indexer(known.ids)].astype(np.int8)

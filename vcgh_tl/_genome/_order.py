@@ -73,10 +73,10 @@ def layout_of(genes: pd.DataFrame) -> Layout:
 
 
 def choose_chromosomes(var: pd.DataFrame, wanted: str | Iterable[str]) -> list[str]:
-    """The chromosomes of `var` that `"autosomes"`, `"all"` (sex chromosomes too) or a list of names stands for."""
+    """The chromosomes of `var` that `"autosomes"` (or `"auto"`), `"all"` or a list of names stands for."""
     present = list(var["Chromosome"].astype("category").cat.remove_unused_categories().cat.categories)
-    if isinstance(wanted, str) and wanted in ("autosomes", "all"):
-        kinds = {"autosome"} if wanted == "autosomes" else {"autosome", "sex"}
+    if isinstance(wanted, str) and wanted in ("auto", "autosomes", "all"):
+        kinds = {"autosome", "sex"} if wanted == "all" else {"autosome"}
         if chosen := [name for name in present if chromosome_kind(name) in kinds]:
             return chosen
         raise ValueError(f"No gene lies on a known autosome. Name some with chromosomes=: {present[:30]}")
@@ -132,6 +132,11 @@ class GeneOrder:
     def heads(self) -> Array:
         """The column that gives each gene its name."""
         return self.columns[self.edges[:-1]]
+
+    @cached_property
+    def on_y(self) -> Array:
+        """Which genes lie on Y."""
+        return (self.table["Chromosome"] == "chrY").to_numpy()
 
     def keep(self, kept: Array) -> "GeneOrder":
         """The order of the genes for which `kept` is true."""

@@ -10,6 +10,7 @@ from .._core.model import quality
 from .._core.model.fit import fit
 from .._core.model.model import Model, Predictor, Ratios
 from .._core.model.own_start import FEWEST_ROWS
+from .._core.model.quality import Traits
 from .._core.model.references import majority_events, reference_events
 from .._core.segment.evidence import GeneModel
 from ._start import Choice, choose_start
@@ -37,30 +38,31 @@ class Comparison:
         """How much each column of `var` says about copy number."""
         return GeneModel(*self.order.spread(np.stack(astuple(self.predictor.genes)), n_vars))
 
-    def __call__(self, block: Array) -> tuple[Array, Array]:
-        """From rows x columns: rows x genes of log2 ratios, and each row's finding. Rows that failed are NaN."""
+    def __call__(self, block: Array) -> tuple[Array, Traits]:
+        """From rows x columns: rows x genes of log2 ratios, and each row's traits. Rows that failed are NaN."""
         units = self.reader(block)
         usable = units.findings == quality.GOOD
         return self.judged(units, self.predictor(units.logs if usable.all() else units.logs[usable]))
 
-    def judged(self, units: Units, ratios: Ratios) -> tuple[Array, Array]:
+    def judged(self, units: Units, ratios: Ratios) -> tuple[Array, Traits]:
         """The same, from the `ratios` of the units that did not fail."""
         usable, findings = units.findings == quality.GOOD, units.findings.copy()
         layout = self.predictor.context.layout
         findings[usable] = quality.judge(ratios.evidence.precisions, units.reads[usable], self.model.null, layout)
+        traits = Traits(findings, units.sexes, units.infiltration)
         if usable.all():
-            return ratios.values, findings
+            return ratios.values, traits
         values = np.full_like(units.logs, np.nan)
         values[usable] = ratios.values
-        return values, findings
+        return values, traits
 
 
 @dataclass(frozen=True)
 class Compared:
-    """The ratios (rows x genes) and findings of the rows that a fit saw, and each one's events if it is a reference."""
+    """The ratios (rows x genes) and traits of the rows that a fit saw, and each one's events if it is a reference."""
 
     ratios: Array
-    findings: Array
+    traits: Traits
     reference_events: Array  # rows x bins
     refined: bool  # whether they were enough to make a model of their own, which gives none of them away
 
@@ -78,7 +80,7 @@ def compare(
     is_fitted, references = adapt and usable.sum() > 1, usable & is_reference
     model, fitted = fit(start, units.logs[usable], is_known, context) if is_fitted else (start, None)
     comparison = Comparison(reader, Predictor(model, context))
-    ratios, findings = comparison(block) if fitted is None else comparison.judged(units, fitted)
+    ratios, traits = comparison(block) if fitted is None else comparison.judged(units, fitted)
 
     events = np.zeros((len(block), context.layout.n_bins), np.float32)
     if references.any():
@@ -93,4 +95,4 @@ def compare(
     ):
         ratios -= shift
         comparison = Comparison(reader, Predictor(replace(model, mean=model.mean + shift), context))
-    return comparison, Compared(ratios, findings, events, refined=adapt and usable.sum() >= FEWEST_ROWS)
+    return comparison, Compared(ratios, traits, events, refined=adapt and usable.sum() >= FEWEST_ROWS)

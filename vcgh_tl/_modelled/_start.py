@@ -17,6 +17,7 @@ from ._units import Reader, Source
 Choice = Model | Literal["atlas"] | None
 _FEWEST_GENES = 20
 _FEWEST_MODEL_GENES = 300  # several for each pattern
+_WELL_EXPRESSED = 0.1  # of the upper quartile
 _ROWS_TO_ADD_GENES = 6  # fewer cannot show the level and noise of a gene that the model lacks
 
 
@@ -45,7 +46,7 @@ def choose_start(source: Source, block: Array, is_reference: Array, choice: Choi
         why = start
     if not adapt:
         raise ValueError(f"adapt=False needs a model, but no atlas applies ({why}). Pass a saved one, or leave it out.")
-    start = _from_rows(source, block, is_reference, why)
+    start = _from_rows(source.keep(~source.is_optional), block, is_reference, why)
     against = {
         "references": "the references",
         "log ratios": "the zero of the ratios and the level that most rows share",
@@ -72,7 +73,7 @@ def _from_model(source: Source, block: Array, model: Model, *, adapt: bool, is_a
     mean = np.where(is_known, model.mean, np.float32("nan"))
     usual, kept = levels.amounts_of(mean), is_known
     if not source.are_ratios:
-        amounts = source.amounts(block).scaled_to(usual)
+        amounts = source.scaled(block, usual)[0]
         likeness = np.sort(quality.likeness(amounts.logs(), mean)[np.isfinite(amounts.read)])
         # Unless the rows refine the model, each is judged alone.
         if not len(likeness) or likeness[len(likeness) // 2 if adapt else -1] < quality.LEAST_LIKENESS:
@@ -82,16 +83,27 @@ def _from_model(source: Source, block: Array, model: Model, *, adapt: bool, is_a
             amounts = amounts[np.isfinite(amounts.read)]
             expected, read = levels.expected_amounts(amounts, usual), float(np.median(amounts.read))
             level = np.log2(expected + np.float32(levels.PSEUDOCOUNT))
-            kept = (
-                scales.expressed(level) & _measured(amounts.values) & (is_known | (len(likeness) >= _ROWS_TO_ADD_GENES))
-            )
+            normal_cells = _genome.normal_cell_genes(source.known.genome).index
+            # A deleted gene may have no reads at all, so those that should have some stay: steady ones, and drivers.
+            # So do the genes of normal cells, whose absence shows purity.
+            steady = (read > 0) & (usual > _WELL_EXPRESSED) & (model.variance < np.median(model.variance[is_known]))
+            is_driver = _genome.driver_signs(source.known) != 0
+            listed = is_driver | pd.Index(source.known.ids).isin(normal_cells)
+            silent = ~scales.expressed(level) & (steady | listed)
+            expected = np.where(silent & (steady | is_driver), np.fmax(usual, expected), expected)
+            kept = (scales.expressed(level) | silent) & _measured(amounts.values)
+            kept &= is_known | (~source.is_optional & (len(likeness) >= _ROWS_TO_ADD_GENES))
             model = _guessing(model, level, is_known)
         if is_atlas:
             model = levels.at_amounts(model, np.nan_to_num(expected), read)
     elif adapt:
         kept = is_known & _measured(source.order.pool(block))
     _check_enough_genes(kept)
-    return Start(Reader(source.keep(kept), usual[kept], mean[kept]), model.take(np.flatnonzero(kept)), is_known[kept])
+    return Start(
+        Reader(source.keep(kept), usual[kept], mean[kept], model.basis == "atlas"),
+        model.take(np.flatnonzero(kept)),
+        is_known[kept],
+    )
 
 
 def _guessing(model: Model, level: Array, is_known: Array) -> Model:
@@ -115,7 +127,7 @@ def _from_rows(source: Source, block: Array, is_reference: Array, why: str) -> S
         kept = scales.expressed(np.log2(usual + np.float32(levels.PSEUDOCOUNT)))
     _check_enough_genes(kept)
     reader = Reader(source.keep(kept), usual[kept], np.log2(usual[kept] + np.float32(levels.PSEUDOCOUNT)))
-    logs, findings, _ = reader(block)
+    logs, findings, *_ = reader(block)
     usable = findings == quality.GOOD
     quality.check_references(usable, is_reference)
     if usable.sum() < (1 if source.are_ratios else 2 if is_reference.any() else FEWEST_ROWS):

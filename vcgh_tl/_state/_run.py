@@ -120,13 +120,13 @@ class Run(Results):
         """The settings that `step` would run with now."""
         return self._inheritance.settings(step)
 
-    def check_groupby(self, groupby: str | None) -> None:
-        """Refuse a column that is missing, or that pooling by it would delete."""
+    def check_groupby(self, groupby: str | None, option: str = "groupby") -> None:
+        """Refuse a column that is missing, or that this run would delete."""
         if groupby is not None:
-            _rows.obs_column(self.adata, "groupby", groupby)
+            _rows.obs_column(self.adata, option, groupby)
             if self.owns(groupby):
                 raise ValueError(
-                    f"groupby={groupby!r} is a result that this run replaces. Copy it to another column first."
+                    f"{option}={groupby!r} is a result that this run replaces. Copy it to another column first."
                 )
 
     def write(self, slot: Slot[T], value: T) -> None:

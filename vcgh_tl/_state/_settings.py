@@ -81,7 +81,7 @@ class LogRatio(ReadsExpression):
     model: Model | Literal["atlas"] | None = setting("atlas", inherited=True, slot="given_model")
     adapt: bool | None = setting(None, inherited=True)
     correct: bool = True
-    chromosomes: str | list[str] = setting("autosomes", inherited=True)
+    chromosomes: str | list[str] = setting("auto", inherited=True)
     neutral_chromosomes: list[str] | None = _list()
     batch_key: str | None = _labels()
 
@@ -139,7 +139,7 @@ class LodScan(NamesReferences):
     background: str = "auto"
     calls: str | None = setting(None, inherited=True)
     groupby: str | None = _labels()
-    chromosomes: str | list[str] = setting("autosomes", inherited=True)
+    chromosomes: str | list[str] = setting("auto", inherited=True)
     rng: int = _seed(shared=True)
 
     def check(self) -> None:
@@ -169,12 +169,15 @@ class CallRegions(Settings):
     """See `tl.call_regions`."""
 
     fdr: float = 0.05
-    min_log2: float = 0.2
+    min_log2: float | None = None
     min_genes: int | None = None
+    purity: float | str | None = setting(None, inherited=True, labels=True)
 
     def check(self) -> None:
         check_between("fdr", self.fdr, 0, 1)
-        check_between("min_log2", self.min_log2, 0, closed=True)
+        check_between("min_log2", self.min_log2 or 0, 0, closed=True)
+        if not isinstance(self.purity, str | None):
+            check_between("purity, unless it names a column of `obs`,", self.purity, 0, 1)
         check_count("min_genes", 1 if self.min_genes is None else self.min_genes)
 
 

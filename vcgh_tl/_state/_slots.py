@@ -78,6 +78,9 @@ class Slots:
     noise = Slot(LOG_RATIO, "var", Series, "columns")
     response = Slot(LOG_RATIO, "var", Series, "columns")
     weight = Slot(LOG_RATIO, "var", Series, "columns")
+    focal_rate = Slot(LOG_RATIO, "var", Series, "columns")
+    sex = Slot(LOG_RATIO, "obs", Series, "rows")
+    infiltration = Slot(LOG_RATIO, "obs", Series, "rows")
     profile = Slot(LOG_RATIO, "var", ndarray, "columns")
     reference = Slot(LOG_RATIO, "obs", Series, "rows")
     callable = Slot(LOG_RATIO, "obs", Series, "rows")
@@ -98,7 +101,9 @@ class Slots:
     groups = Slot(LOD_SCAN, "uns", DataFrame, "groups")
     log2 = Slot(LOD_SCAN, "uns", ndarray, "groups x bins")
     segments = Slot(LOD_SCAN, "uns", DataFrame, "windows")
+    focal = Slot(LOD_SCAN, "uns", DataFrame, "focal events")
 
+    purity = Slot(CALL_REGIONS, "obs", Series, "rows")
     regions = Slot(CALL_REGIONS, "uns", DataFrame, "regions")
     fraction_altered = Slot(CALL_REGIONS, "obs", Series, "rows")
 

@@ -38,8 +38,9 @@ def regions(
     -------
     pandas.DataFrame or PyRanges
         `sample`, `Chromosome`, `Start`, `End` (0-based, half-open), `state` (`"gain"` or `"loss"`), `log2_ratio`,
-        `lod`, `qvalue`, `n_genes` (scanned genes), `cytoband`, and `log2_low` and `log2_high`, a 95% interval for the
-        ratio. A sample's regions do not overlap.
+        `lod`, `qvalue`, `n_genes` (scanned genes), `cytoband`; `log2_low` and `log2_high`, a 95% interval for the ratio;
+        `level` (-2, -1, +1 or +2) and the `probability` that it is -2 or +2; and the `genes` of a region of up to 30. A
+        sample's regions do not overlap.
 
     Examples
     --------
@@ -72,5 +73,5 @@ def for_rows(results: _state.Results, table: pd.DataFrame, samples: Names, by: s
 
 def intervals(table: pd.DataFrame, as_pyranges: bool) -> pd.DataFrame | Any:
     """A table of intervals as users get it."""
-    table = table.astype({name: str for name in ("cytoband",) if name in table})
+    table = table.astype({name: str for name in ("cytoband", "genes") if name in table})
     return _genome.to_pyranges(table) if as_pyranges else table

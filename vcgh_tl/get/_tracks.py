@@ -105,8 +105,10 @@ def copy_number(
     >>> vc.tl.call_regions(adata)
     >>> adata.obs["MYC gained"] = vc.get.copy_number(adata, kind="state", genes="MYC")["MYC"] > 0
     """
-    check_choice("kind", kind, ["log2", "state"])
+    check_choice("kind", kind, ["log2", "state", "level"])
     results = _state.Results(adata, key)
     rows, places = selection(results, samples, genes, by)
-    values = group_values(results, kind, group_rows(results)[rows], _genome.nearest(places, results.genes))
+    values = group_values(
+        results, kind, group_rows(results)[rows], _genome.nearest(places, results.genes), _genome.midpoints(places)
+    )
     return pd.DataFrame(values, adata.obs_names[rows], places.index, copy=False)

@@ -7,6 +7,7 @@ from anndata import AnnData
 
 from .. import _blocks, _modelled, _state
 from .._core.kernels import Array
+from .._core.model.quality import Traits
 from .._expression import Cohort, Ratios
 
 
@@ -19,15 +20,16 @@ def modelled_ratios(
         source, block, is_reference, settings.model, adapt=settings.adapts, neutral=neutral
     )
     _modelled.warn_of_references(seen, is_reference, [*adata.obs_names[cohort.rows], "reference="], comparison.order)
-    values, findings = np.empty(adata.shape, np.float32), np.empty(adata.n_obs, np.int8)
+    values, traits = np.empty(adata.shape, np.float32), Traits.of(np.zeros(adata.n_obs))
     if len(cohort.rows) < adata.n_obs:
-        _blocks.map_rows(partial(_block, comparison), cohort.matrix, [values, findings], dense=True, label="Ratios")
+        _blocks.map_rows(partial(_block, comparison), cohort.matrix, [values, *traits], dense=True, label="Ratios")
     in_fit = slice(len(cohort.rows))
     values[cohort.rows] = comparison.order.spread(seen.ratios[in_fit], adata.n_vars)
-    findings[cohort.rows] = seen.findings[in_fit]
-    return Ratios(values, comparison.spread_genes(adata.n_vars), findings, comparison.model, seen.refined)
+    for trait, own in zip(traits, seen.traits, strict=True):
+        trait[cohort.rows] = own[in_fit]
+    return Ratios(values, comparison.spread_genes(adata.n_vars), traits, comparison.model, seen.refined)
 
 
 def _block(comparison: _modelled.Comparison, block: Array) -> list[Array]:
-    ratios, findings = comparison(block)
-    return [comparison.order.spread(ratios, block.shape[1]), findings]
+    ratios, traits = comparison(block)
+    return [comparison.order.spread(ratios, block.shape[1]), *traits]

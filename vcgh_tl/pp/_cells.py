@@ -84,7 +84,7 @@ def cell_ratios(
     findings = quality.judge(precisions, np.full(len(ratios), np.inf), comparison.model.null, pooled.layout)
     findings = np.where(callable_, findings[groups.codes], quality.EMPTY)
     return (
-        Ratios(values, comparison.spread_genes(adata.n_vars), findings, comparison.model, refined),
+        Ratios(values, comparison.spread_genes(adata.n_vars), quality.Traits.of(findings), comparison.model, refined),
         Groups(
             groups,
             sample.order.spread(ratios, adata.n_vars),

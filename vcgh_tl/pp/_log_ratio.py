@@ -11,6 +11,7 @@ from .. import _blocks, _expression, _genome, _modelled, _rows, _state
 from .._core.kernels import Array
 from .._core.model import quality
 from .._core.model.model import Model
+from .._core.model.sex import SEXES
 from .._logging import logger
 from .._options import Seed
 from . import _bulk, _cells
@@ -30,7 +31,7 @@ def log_ratio(
     adapt: bool | None = None,
     correct: bool = True,
     floor: float | None = None,
-    chromosomes: str | Sequence[str] = "autosomes",
+    chromosomes: str | Sequence[str] = "auto",
     neutral_chromosomes: Sequence[str] | None = None,
     batch_key: str | None = None,
     groupby: str | None = None,
@@ -76,7 +77,8 @@ def log_ratio(
     floor
         Raise lower intensities to this, on the linear scale. The paper used `correct=False, floor=10`.
     chromosomes
-        The chromosomes to scan: `"autosomes"`, `"all"` (sex chromosomes too) or a list of names.
+        The chromosomes to scan: `"autosomes"`, `"all"` (sex chromosomes too) or a list of names. `"auto"` is the
+        autosomes and, in tissue that an atlas fits, X and Y. Y counts only in males.
     neutral_chromosomes
         Chromosomes known to be neutral. Each row is centred on them, and not on its commonest level.
     batch_key
@@ -113,6 +115,11 @@ def log_ratio(
             Whether the row is a reference, and whether it can be called.
         `obs["vcgh_quality"]`, `obs["vcgh_quality_reason"]`
             `"good"`, `"poor"` (a gained or lost arm could go unseen) or `"failed"` (not callable), and why.
+        `obs["vcgh_sex"]`
+            `"female"`, `"male"` or missing, from XIST and the genes of Y.
+        `obs["vcgh_infiltration"]`, `var["vcgh_focal_rate"]`
+            The log2 expression of immune and stromal genes over a usual tumour's, and how often a driver is amplified
+            or, if negative, deleted.
         `uns["vcgh"]["model"]`, `uns["vcgh"]["null"]`
             The refined model, for :func:`~vcgh_tl.get.model`, and how windows behave where there is no event.
 
@@ -160,7 +167,10 @@ def _compute(results: _state.Run, settings: _state.LogRatio) -> _state.LogRatioF
         results.ratio = (ratios := _expression.plain_ratios(cohort)).values
     else:
         names = _state.gene_names(adata)
-        source = _modelled.Source.of(adata.var, chosen, names, results.genome, cohort.scale, cohort.floor)
+        optional = (
+            _genome.on_chromosomes(adata.var, "all") if settings.chromosomes == "auto" and mode == "bulk" else chosen
+        )
+        source = _modelled.Source.of(adata.var, chosen, optional, names, results.genome, cohort.scale, cohort.floor)
         if mode == "cells":
             ratios, cells = _cells.cell_ratios(adata, cohort, source, neutral, settings)
             results.cell_ratio, results.cell_loci = ratios.values, cells.loci
@@ -168,19 +178,22 @@ def _compute(results: _state.Run, settings: _state.LogRatio) -> _state.LogRatioF
             results.pools = np.array(cells.groups.categories, object)
         else:
             results.ratio = (ratios := _bulk.modelled_ratios(adata, cohort, source, neutral, settings)).values
-    weight = np.where(chosen, ratios.genes.weight, np.float32("nan"))
+    weight = ratios.genes.weight if settings.correct else np.where(chosen, ratios.genes.weight, np.float32("nan"))
     logger.info(
-        f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes; {np.sum(~chosen):,} have no position or "
-        f"lie on other chromosomes."
+        f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes. The others are not expressed, have no position "
+        "or lie on other chromosomes."
     )
     results.noise, results.response, results.weight = ratios.genes.noise, ratios.genes.response, weight
     results.reference = _rows.reference_mask(adata, settings.reference_key, settings.reference_cat)
     basis = None
     if ratios.model is not None:
         results.null, basis = ratios.model.null, ratios.model.basis
+        if mode == "bulk":
+            results.focal_rate, results.infiltration = ratios.genes.focal_rate, ratios.traits.infiltration
         if ratios.refined:
             results.model = ratios.model
-    _store_quality(results, ratios.findings, is_relative=basis in ("cohort", "log ratios"))
+    results.sex = pd.Categorical.from_codes(ratios.traits.sexes, SEXES)
+    _store_quality(results, ratios.traits.findings, is_relative=basis in ("cohort", "log ratios"))
     return _state.LogRatioFound(cohort.scale, mode, basis, relative=basis != "atlas")
 
 

@@ -1,19 +1,27 @@
 """Regions of gain and loss."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _state
-from .._core.calls.regions import joined_lengths, level_intervals
+from .. import _genome, _rows, _state
+from .._core.calls import purity as purities
+from .._core.calls.regions import cut_out, deep_chances, joined_lengths, level_intervals
+from .._core.kernels import Array
 from .._core.layout import run_edges
-from .._core.multiple import qvalues
+from .._core.multiple import posterior_qvalues, qvalues
 from .._core.runs import Runs
+from .._core.segment.partition import NEUTRAL
 from .._core.segment.scan import NOTABLE_LOD
+from .._options import STORED, Stored, given
 from .._state import group_rows
 
+_CLEAR = 1e-3  # the p-value of the windows that purity is read from
+_NAMED_GENES = 30  # a region of up to so many lists them
 _CELL_GENES = 40
 
 
@@ -21,8 +29,9 @@ def call_regions(
     adata: AnnData,
     *,
     fdr: float = 0.05,
-    min_log2: float = 0.2,
+    min_log2: float | None = None,
     min_genes: int | None = None,
+    purity: float | str | Stored | None = STORED,
     key: str = "vcgh",
     copy: bool = False,
     **options: Any,
@@ -33,6 +42,10 @@ def call_regions(
     comes from its LOD. It allows for co-expression of neighbouring genes and for the window's having been chosen as the
     best of many, and is calibrated on real diploid samples.
 
+    Amplifications and deep deletions are also found gene by gene, and split the region around them. A region has the
+    level +2 if the tumour cells probably have five copies or more, and -2 if they probably have none. These calls are
+    for research: confirm them in DNA.
+
     Parameters
     ----------
     adata
@@ -41,10 +54,14 @@ def call_regions(
         The false discovery rate over all regions of the cohort or, with a model that the rows do not refine, over those
         of each row.
     min_log2
-        The smallest log2 ratio to call. One copy gained in 30% of the cells gives 0.2.
+        The smallest log2 ratio to call. By default it is 0.2, one copy gained in 30% of the cells, and for
+        arms it falls towards 0.1 as a sample's purity falls below two thirds.
     min_genes
         The fewest scanned genes that a gain or loss must span. By default 1 for tissue. For cells it is 40, since a
         cell type that raises a neighbourhood of genes looks just like an amplification.
+    purity
+        The share of tumour cells, if you know it: a number, or a column of `obs`. Where that is missing, and by
+        default, it is estimated from the spacing of the sample's levels and its expression of immune and stromal genes.
     key
         The name of this analysis in every slot.
     copy
@@ -59,6 +76,8 @@ def call_regions(
 
         `uns["vcgh"]["regions"]`
             The regions of each group.
+        `obs["vcgh_purity"]`
+            The share of tumour cells. NaN where no long event shows that there are any, and for cells.
         `obs["vcgh_fraction_altered"]`
             The share of the scanned genes that lie in a region. NaN for rows that are not callable.
 
@@ -73,7 +92,7 @@ def call_regions(
     return _state.run(
         _state.CALL_REGIONS,
         adata,
-        {"fdr": fdr, "min_log2": min_log2, "min_genes": min_genes, **options},
+        {"fdr": fdr, "min_log2": min_log2, "min_genes": min_genes, **given(purity=purity), **options},
         key=key,
         copy=copy,
     )
@@ -83,39 +102,108 @@ def call_regions(
 def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
     results.ensure(_state.LOD_SCAN)
     segments, genes, groups = results.segments, results.genes, results.groups
-    large = (segments["sign"] * segments["log2_ratio"] >= settings.min_log2) & (segments["sign"] != 0)
-    candidates = segments[large if results.holds(_state.Results.log2) else segments["lod"] >= NOTABLE_LOD]
+    purity = _purity(results, settings.purity)
+    fewest = settings.min_genes or (_CELL_GENES if results.is_cells else 1)
+
+    def is_large(windows: pd.DataFrame) -> pd.Series:
+        runs = _runs(results, windows)
+        least = purities.least_change(purity[runs.row], runs.lengths / len(genes))
+        least = least if settings.min_log2 is None else settings.min_log2
+        return (windows["sign"] * windows["log2_ratio"] >= least) & (windows["sign"] != 0)
+
+    called = segments[is_large(segments) if results.holds(_state.Results.log2) else segments["lod"] >= NOTABLE_LOD]
     # Every chromosome of every group was searched, whether or not it gave a candidate.
-    n_chromosomes, pvalues = genes["Chromosome"].nunique(), candidates["pvalue"]
-    if results.rows_stand_alone:
-        by_group = pvalues.groupby(candidates["group"], observed=True)
-        adjusted = by_group.transform(lambda own: qvalues(own.to_numpy(), n_tests=n_chromosomes))
-    else:
-        adjusted = qvalues(pvalues.to_numpy(), n_tests=int(groups["callable"].sum()) * n_chromosomes)
-    candidates = candidates.assign(qvalue=adjusted)
-    called = candidates[candidates["qvalue"] <= settings.fdr]
-    windows = Runs(groups.index.get_indexer(called["group"]), called["first"].to_numpy(), called["stop"].to_numpy())
-    lengths = joined_lengths(windows, called["sign"].to_numpy(), run_edges(genes["Chromosome"].cat.codes.to_numpy()))
-    kept = lengths >= (settings.min_genes or (_CELL_GENES if results.is_cells else 1))
-    altered = np.bincount(windows.row[kept], windows.lengths[kept], len(groups)) / len(genes)
-    results.regions = _regions(called[kept], genes, results.genome)
-    results.fraction_altered = np.where(groups["callable"], altered, np.nan)[group_rows(results)]
+    n_tests = genes["Chromosome"].nunique() * (1 if results.rows_stand_alone else int(groups["callable"].sum()))
+    called = _significant(results, called, "pvalue", partial(qvalues, n_tests=n_tests), settings.fdr)
+    edges = run_edges(genes["Chromosome"].cat.codes.to_numpy())
+    called = called[joined_lengths(_runs(results, called), called["sign"].to_numpy(), edges) >= fewest]
+    called = called.assign(probability=1.0)
+    if results.holds(_state.Results.focal):
+        focal = results.focal[is_large(results.focal) & (results.focal["stop"] - results.focal["first"] >= fewest)]
+        called = _around(results, called, _significant(results, focal, "probability", posterior_qvalues, settings.fdr))
+
+    runs, rows = _runs(results, called), group_rows(results)
+    results.regions = _regions(called, purity[runs.row], genes, results.genome)
+    altered = np.bincount(runs.row, runs.lengths, len(groups)) / len(genes)
+    results.fraction_altered, results.purity = np.where(groups["callable"], altered, np.nan)[rows], purity[rows]
 
 
-def _regions(windows: pd.DataFrame, genes: pd.DataFrame, genome: str) -> pd.DataFrame:
-    first, stop = windows["first"].to_numpy(), windows["stop"].to_numpy()
+def _runs(results: _state.Results, windows: pd.DataFrame) -> Runs:
+    row = results.groups.index.get_indexer(windows["group"].cat.categories)[windows["group"].cat.codes]
+    return Runs(row, windows["first"].to_numpy(), windows["stop"].to_numpy())
+
+
+def _purity(results: _state.Results, known: float | str | None) -> Array:
+    """Each group's purity: the user's, or else an estimate."""
+    rows, n_groups = group_rows(results), len(results.groups)
+    purity = np.full(n_groups, np.nan)
+
+    def of_groups(values: Any) -> Array:
+        return _rows.group_means(np.asarray(values, np.float32)[:, None], rows, n_groups)[:, 0].astype(float)
+
+    if results.holds(_state.Results.infiltration) and results.holds(_state.Results.focal):
+        clear = results.segments[results.segments["pvalue"] <= _CLEAR]
+        clear = clear[clear["log2_ratio"].abs() > purities.LEAST_CALL]
+        runs, level, error = _runs(results, clear), clear["log2_ratio"].to_numpy(), clear["margin"].to_numpy() / 2
+        purity = purities.estimate(
+            runs.row, level, error, runs.lengths / len(results.genes), of_groups(results.infiltration)
+        )
+    if isinstance(known, str):
+        results.check_groupby(known, "purity")
+        column = _rows.obs_column(results.adata, "purity", known)
+        values = pd.to_numeric(column.astype(object), errors="coerce")
+        if (wrong := column.notna() & ~values.between(0, 1)).any():
+            raise ValueError(f"obs[{known!r}] must hold shares from 0 to 1, not {column[wrong].iloc[0]!r}.")
+        # Normal tissue has a purity of 0, which says nothing of the size of a change.
+        own = of_groups(values.where(values > 0))
+        return np.where(np.isnan(own), purity, own)
+    return purity if known is None else np.where(results.groups["reference"], purity, known)
+
+
+def _significant(
+    results: _state.Results, windows: pd.DataFrame, column: str, adjust: Callable[[Array], Array], fdr: float
+) -> pd.DataFrame:
+    """The windows whose q-value, over the cohort or within each row that stands alone, is within the `fdr`."""
+    family = windows["group"] if results.rows_stand_alone else np.zeros(len(windows))
+    adjusted = windows[column].groupby(family, observed=True).transform(lambda own: adjust(own.to_numpy()))
+    return windows.assign(qvalue=adjusted)[adjusted <= fdr]
+
+
+def _around(results: _state.Results, broad: pd.DataFrame, focal: pd.DataFrame) -> pd.DataFrame:
+    """The `focal` events, and what is left of the `broad` windows around them, in order."""
+    if focal.empty:
+        return broad
+    pieces, source = cut_out(_runs(results, broad), _runs(results, focal), len(results.genes))
+    parts = [broad.iloc[source].assign(first=pieces.first, stop=pieces.stop), focal]
+    both = pd.concat([part[focal.columns] for part in parts if len(part)], ignore_index=True)
+    runs = _runs(results, both)
+    return both.iloc[np.lexsort((runs.first, runs.row))]
+
+
+def _regions(windows: pd.DataFrame, purity: Array, genes: pd.DataFrame, genome: str) -> pd.DataFrame:
+    first, stop, sign = (windows[name].to_numpy() for name in ("first", "stop", "sign"))
     limits = _genome.span(genes, first, stop)
-    low, high = level_intervals(*windows.reindex(columns=["log2_ratio", "margin"]).to_numpy(float).T)
+    level, margin = windows.reindex(columns=["log2_ratio", "margin"]).to_numpy(float).T
+    low, high = level_intervals(level, margin)
+    deep = deep_chances(
+        sign * level, purities.deep_change(purity, sign), (high - low) / 4, sign, (stop - first) / len(genes)
+    )
+    deep *= windows["probability"].to_numpy()
+    symbols = _genome.symbols(genes, genome)
+    named = [", ".join(symbols[a:b]) if b - a <= _NAMED_GENES else "" for a, b in zip(first, stop, strict=True)]
     return pd.DataFrame(
         {
             "group": windows["group"].array,
             **limits,
-            "state": pd.Categorical.from_codes((windows["sign"] < 0).to_numpy(int), ["gain", "loss"]),
+            "state": pd.Categorical.from_codes((sign < 0) * 1, ["gain", "loss"]),
             **{name: windows[name].to_numpy(float) for name in ("log2_ratio", "lod", "qvalue")},
             "n_genes": stop - first,
             "cytoband": pd.Categorical(_genome.band_labels(genome, *limits.values())),
             "log2_low": low,
             "log2_high": high,
+            "level": (sign * (1 + (deep > 0.5))).astype(np.int64),
+            "probability": deep,
+            "genes": pd.Categorical(np.array(named, object)),
             "first": first,
             "stop": stop,
         }

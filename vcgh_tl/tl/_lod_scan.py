@@ -11,7 +11,8 @@ from anndata.utils import make_index_unique
 from .. import _genome, _rows, _state
 from .._core.kernels import Array, in_threads, row_blocks
 from .._core.model.model import Model
-from .._core.segment.lod import Counts
+from .._core.segment.focal import FocalEvents
+from .._core.segment.lod import Counts, ratio_lods
 from .._core.segment.partition import CELL_CUT_PENALTY, CUT_PENALTY
 from .._core.segment.scan import Scan, Windows
 from .._logging import logger
@@ -103,6 +104,8 @@ def lod_scan(
             The positions of the tracks' columns, and of the genes that were scanned.
         `uns["vcgh"]["groups"]`, `uns["vcgh"]["log2"]`, `uns["vcgh"]["segments"]`
             The groups, their log2 copy-number ratios, and the windows that `call_regions` chooses from.
+        `uns["vcgh"]["focal"]`
+            Amplifications and deep deletions of a few genes, which stand out of those ratios and windows.
 
     Examples
     --------
@@ -153,12 +156,13 @@ def _compute(results: _state.Run, settings: _state.LodScan) -> _state.LodScanFou
     layout, penalty = source.order.layout, CELL_CUT_PENALTY if is_cells else CUT_PENALTY
     is_modelled = settings.calls is None and results.holds(_state.Results.null)
     null = results.null if is_modelled else _genome.atlas().null.without_places(layout.n_genes)
-    scan = Scan(source.genes, layout, null, width, rates, penalty)
+    finds_focal = is_modelled and rates is None and width is None and not is_cells
+    scan = Scan(source.genes, layout, null, width, rates, penalty, finds_focal)
     # The model's null is that of single rows' ratios. Any other evidence needs its own, unless rows must stand alone.
     if not is_modelled or ((rates is not None or pooled) and not results.rows_stand_alone):
         sample = _rows.value_order(source.ratios, results.adata.var_names, settings.rng)[:_NULL_GROUPS]
         scan = scan.with_null_of(*source.read(sample, with_calls=rates is not None))
-    gain, loss, log2, groups, segments = _scan(source, scan)
+    gain, loss, log2, groups, segments, focal = _scan(source, scan)
 
     genes = source.order.table.assign(bin=source.order.layout.bin_of_gene.astype(np.int64))
     if is_cells:
@@ -169,7 +173,7 @@ def _compute(results: _state.Run, settings: _state.LodScan) -> _state.LodScanFou
     results.loci = results.cell_loci if is_cells else genes[["Chromosome", "Start", "End"]]
     results.genes, results.groups = genes, groups
     if settings.calls is None:
-        results.log2, results.segments = log2, segments
+        results.log2, results.segments, results.focal = log2, segments, focal
     else:
         results.segments = segments.assign(log2_ratio=np.nan, margin=np.nan)
     return _state.LodScanFound(background, pooled)
@@ -189,19 +193,23 @@ def _background(source: _scan_input.ScanInput, background: str, width: int | Non
     return background, Counts.of(source.reference_calls()) if source.reference_calls else "genome"
 
 
-def _scan(source: _scan_input.ScanInput, scan: Scan) -> tuple[Array, Array, Array, pd.DataFrame, pd.DataFrame]:
-    """The groups' gain and loss LODs and log2 ratios, their table, and that of their windows."""
+def _scan(
+    source: _scan_input.ScanInput, scan: Scan
+) -> tuple[Array, Array, Array, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The groups' gain and loss LODs and log2 ratios, and the tables of the groups, their windows and focal events."""
     layout, names, codes = source.order.layout, source.groups.categories, source.groups.codes
     gain, loss = (np.empty((len(names), layout.n_genes), np.float32) for _ in range(2))
     log2, callable_ = np.empty((len(names), layout.n_bins), np.float32), np.empty(len(names), bool)
 
-    def scan_block(groups: slice) -> Windows:
+    def scan_block(groups: slice) -> tuple[Windows, FocalEvents]:
         ratios, calls = source.read(groups, with_calls=scan.background is not None)
         callable_[groups] = has_values(ratios)
-        log2[groups], windows = scan(ratios, calls, gain[groups], loss[groups])
-        return windows._replace(row=windows.row + groups.start)
+        log2[groups], windows, events = scan(ratios, calls, gain[groups], loss[groups])
+        return windows._replace(row=windows.row + groups.start), events._replace(row=events.row + groups.start)
 
-    windows = Windows(*map(np.concatenate, zip(*in_threads(scan_block, row_blocks(len(names))), strict=True)))
+    blocks = in_threads(scan_block, row_blocks(len(names)))
+    windows = Windows(*map(np.concatenate, zip(*(block[0] for block in blocks), strict=True)))
+    events = FocalEvents.joined(block[1] for block in blocks)
     log2[~callable_] = np.nan
     segments = pd.DataFrame(
         {
@@ -215,7 +223,19 @@ def _scan(source: _scan_input.ScanInput, scan: Scan) -> tuple[Array, Array, Arra
             "pvalue": windows.pvalue,
         }
     )
+    focal = pd.DataFrame(
+        {
+            "group": pd.Categorical.from_codes(events.row, names),
+            "first": events.first,
+            "stop": events.stop,
+            "sign": np.sign(events.level).astype(np.int8),
+            "log2_ratio": events.level,
+            "margin": 1.96 * events.error,
+            "lod": ratio_lods(events.evidence).sum(axis=0),
+            "probability": events.probability,
+        }
+    )
     logger.info(f"Scanned {layout.n_genes:,} genes on {len(layout.chromosome_edges) - 1} chromosomes.")
     is_reference: Array = np.bincount(codes, source.is_reference, len(names)) > 0
     groups = pd.DataFrame({"reference": is_reference, "callable": callable_}, index=names)
-    return gain, loss, log2, groups, segments[callable_[windows.row]].reset_index(drop=True)
+    return gain, loss, log2, groups, segments[callable_[windows.row]].reset_index(drop=True), focal

@@ -1,7 +1,7 @@
 """What a scan reads: the ratios and calls of each group of rows, gene by gene in genome order."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,8 @@ def from_stored_calls(results: _state.Results) -> ScanInput:
     if not (scanned := results.weight.notna().to_numpy()).any():
         raise ValueError("None of the genes that `pp.log_ratio` chose is left. Run it again.")
     order = _genome.GeneOrder.of(adata.var, scanned)
-    genes = GeneModel(*order.pool(np.stack([results.noise, results.response, results.weight])))
+    rate = results.focal_rate if results.holds(_state.Results.focal_rate) else np.zeros(adata.n_vars)
+    genes = GeneModel(*order.pool(np.stack([results.noise, results.response, results.weight, rate])))
     if results.holds(_state.Results.cell_ratio):
         groups = pd.Categorical(results.pool).remove_unused_categories()
         pooled = results.pool_ratio.T[pd.Index(results.pools).get_indexer(groups.categories)]
@@ -85,7 +86,7 @@ def from_own_calls(results: _state.Run, settings: _state.LodScan, layer: str) ->
     order = _genome.GeneOrder.of(adata.var, _genome.on_chromosomes(adata.var, settings.chromosomes))
     groups = _rows.group_labels(adata, settings.groupby, is_reference)
     pooled = np.sign(_rows.by_group(calls, groups))
-    genes = GeneModel(*np.ones((3, len(order.table)), np.float32))
+    genes = GeneModel(*np.ones((4, len(order.table)), np.float32))
     return ScanInput(order, genes, groups, is_reference, pooled, pooled, lambda: order.pool(calls[is_reference]))
 
 
@@ -113,4 +114,4 @@ def scanned_ratios(results: _state.Results, groups: Array) -> Array:
 def scanned_model(results: _state.Results) -> GeneModel:
     """The model of the stored genes."""
     source, places = _scanned(results)
-    return GeneModel(source.genes.noise[places], source.genes.response[places], source.genes.weight[places])
+    return GeneModel(*(values[places] for values in astuple(source.genes)))

@@ -13,12 +13,15 @@ import numpy as np
 from ..kernels import Array, column_means, in_threads, row_blocks, serial_blas
 from ..segment import hmm
 from ..segment.evidence import Evidence, add_track, ratio_evidence
+from ..segment.focal import FocalEvents, focal_events
+from .recurrent import likely_carriers, trusted
 from .model import Context, Model, Predictor, Ratios
 from .neutral import Anchor, row_offsets
 from .noise import LEAST_VARIANCE, PRIOR_ROWS, level_trend
 from .patterns import OUTLIER, clipped_residuals, leave_one_out, principal_patterns, with_many_gaps
 
 _TURNS = 3
+_RECURRENT = 0.1  # of the rows
 _RANK = 28  # of the refined model: more patterns hardly predict new rows better
 _WILD = 8.0  # noise units: one row's residual adds no more than this to its gene's noise
 _RESPONSE_PRIOR = 30  # the precision of the belief that a gene responds like those of its level
@@ -33,23 +36,27 @@ def fit(start: Model, logs: Array, is_known: Array, context: Context) -> tuple[M
     state = _Fit(start, logs, is_known, context)
     # With no anchor, the rows take longer to agree on neutral.
     for turn in range(2 * _TURNS if start.basis == "cohort" else _TURNS):
+        state.set_focal_events_aside()
         state.predict_from_the_others(is_first=turn == 0)
         state.weigh_genes(learn_response=turn > 0)
         state.find_neutral()
         state.segment()
-    return state.model(), Ratios(state.values - state.predicted, state.evidence, state.track)
+    return state.model(), Ratios(state.whole - state.predicted, state.evidence, state.track)
 
 
 class _Fit:
-    """The state of the alternation. `values` and `predicted` are rows x genes, less the start's mean."""
+    """The state of the alternation. `values` and `predicted` are rows x genes, less the start's mean.
+
+    `whole` is `values` with its focal events.
+    """
 
     def __init__(self, start: Model, logs: Array, is_known: Array, context: Context) -> None:
         self.start, self.context, self.layout = start, context, context.layout
         self.values, self.n_rows = logs - start.mean, len(logs)
-        self.n_known = np.count_nonzero(np.isfinite(logs), axis=0)
+        self.whole, self.focal_rate = self.values.copy(), start.focal_rate
         usual = np.nan_to_num(column_means(self.values))
         self.by_level = np.argsort(start.mean + usual, kind="stable")
-        self.genes = context.gene_model(start.variance, start.response)
+        self.genes = context.gene_model(start.variance, start.response, start.focal_rate)
         self.basis = np.vstack([self.values, context.all_patterns(start)])
         self.predicted = np.empty_like(logs)
         self.track, *parts = np.empty((3, self.n_rows, self.layout.n_bins), np.float32)
@@ -88,6 +95,32 @@ class _Fit:
     def _fit_weight(self) -> Array:
         return self.context.independence / self.genes.noise**2
 
+    def set_focal_events_aside(self) -> None:
+        """Count amplified and deleted genes as missing, lest they drag their neutral level along."""
+
+        ratios = self.whole - self.predicted
+
+        def find(rows: slice) -> FocalEvents:
+            events = focal_events(ratios[rows], self.track[rows], self.genes, self.layout)
+            return events._replace(row=events.row + rows.start)
+
+        events = trusted(
+            FocalEvents.joined(in_threads(find, row_blocks(self.n_rows))), self.n_rows, self.layout.n_genes
+        )
+        self.values[:] = self.whole
+        self.values[events.runs.places()] = np.nan
+        drivers = np.flatnonzero(self.context.drivers)
+        sign, whole = self.context.drivers[drivers], self.whole[:, drivers]
+        hits = np.isnan(self.values[:, drivers]) & (sign * ratios[:, drivers] > 0)
+        for i in np.flatnonzero(hits.sum(axis=0) >= max(3, _RECURRENT * self.n_rows)):
+            # Where many rows have the event, those that were not sure enough to be found still drag.
+            gene = drivers[i]
+            toward = sign[i] * (whole[:, i] - self.track[:, self.layout.bin_of_gene[gene]])
+            hits[:, i], neutral = likely_carriers(toward, hits[:, i])
+            self.values[hits[:, i], gene], self.predicted[hits[:, i], gene] = np.nan, sign[i] * neutral
+        self.focal_rate = self.start.focal_rate * np.float32(PRIOR_ROWS / (self.n_rows + PRIOR_ROWS))
+        self.focal_rate[drivers] += hits.sum(axis=0) / (self.n_rows + PRIOR_ROWS)
+
     def predict_from_the_others(self, *, is_first: bool) -> None:
         """Update each row's prediction."""
         # At first the residuals hold all that the cohort has in common and the start lacks, which is no outlier.
@@ -108,13 +141,14 @@ class _Fit:
 
         self._by_rows(measure)
         trust = (np.median(scales) / np.maximum(scales, 1e-3)) ** 2  # so that a noisy row does not drown the others
+        n_known = np.count_nonzero(np.isfinite(self.values), axis=0)
         squares = np.einsum("i,ij,ij->j", trust, residuals, residuals)
         # The start knows which genes are steady, and the cohort how steady genes of each level are here.
-        relative = np.log((squares / np.maximum(self.n_known, 1) + LEAST_VARIANCE) / self.start.variance)
+        relative = np.log((squares / np.maximum(n_known, 1) + LEAST_VARIANCE) / self.start.variance)
         prior = self.start.variance * np.exp(level_trend(relative, self.by_level))
-        variance = (squares + PRIOR_ROWS * prior) / (self.n_known + PRIOR_ROWS) + LEAST_VARIANCE
+        variance = (squares + PRIOR_ROWS * prior) / (n_known + PRIOR_ROWS) + LEAST_VARIANCE
         response = self._response(residuals, trust, variance) if learn_response else self.genes.response
-        self.genes = self.context.gene_model(variance, response)
+        self.genes = self.context.gene_model(variance, response, self.focal_rate)
 
         def weigh(rows: slice) -> None:
             ratios = self.values[rows] - self.predicted[rows]
@@ -168,6 +202,7 @@ class _Fit:
             mean=self.start.mean + mean,
             variance=self.genes.noise**2,
             response=self.genes.response,
+            focal_rate=self.focal_rate,
             patterns=patterns / np.float32(np.sqrt(self.n_rows + PRIOR_ROWS)),
             null=self.start.null.updated(self.evidence, self.track, self.layout),
             n_samples=self.n_rows,

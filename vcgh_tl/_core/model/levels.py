@@ -24,6 +24,7 @@ class Amounts:
 
     values: Array
     read: Array
+    faintest: Array  # of any gene, in each row
 
     @classmethod
     def of(cls, genes: Array, block: Array, scale: Scale, floor: float | None) -> "Amounts":
@@ -41,14 +42,14 @@ class Amounts:
                     zero = np.where(has_zeros, lowest, np.float32(scale == "log1p"))
                     genes -= zero[:, None]
             read = np.nan_to_num((second - lowest) * has_zeros, posinf=0)
-        return cls(np.maximum(genes, np.float32(floor or 0), out=genes), read)
+        return cls(
+            np.maximum(genes, np.float32(floor or 0), out=genes),
+            read,
+            np.nan_to_num(np.maximum(lowest - zero, 0), posinf=0),
+        )
 
     def __getitem__(self, rows: Array) -> "Amounts":
-        return Amounts(self.values[rows], self.read[rows])
-
-    def take(self, genes: Array) -> "Amounts":
-        """Some of the genes."""
-        return Amounts(self.values.take(genes, axis=1), self.read)
+        return Amounts(self.values[rows], self.read[rows], self.faintest[rows])
 
     def scaled_to(self, usual: Array) -> "Amounts":
         """At the depth of the `usual` amounts, which may be NaN. An empty row becomes NaN."""
@@ -57,7 +58,7 @@ class Amounts:
         depth = _trimmed_means(self.values.take(genes, axis=1))
         with np.errstate(divide="ignore", invalid="ignore"):
             factor = np.where(depth > 0, _trimmed_means(usual[None, genes]) / depth, np.nan).astype(np.float32)
-        return Amounts(self.values * factor[:, None], self.read * factor)
+        return Amounts(self.values * factor[:, None], self.read * factor, self.faintest * factor)
 
     def typical(self) -> Array:
         """Each gene's median amount, with the rows at one depth, and with 1 as the upper quartile of those detected."""

@@ -9,11 +9,13 @@ import numpy as np
 from ..kernels import Array
 from ..layout import Layout
 from ..segment.evidence import Evidence, GeneModel, ratio_evidence
+from ..segment.focal import DRIVER_RATE
 from ..segment.significance import Null
 from .neutral import row_offsets
 from .patterns import Ridge, clipped_residuals
 
 Basis = Literal["atlas", "references", "log ratios", "cohort"]
+_BY_GENE = ("mean", "variance", "response", "focal_rate", "patterns")
 _ROUGH = 100  # genes: a moving average over so many is a first track
 _DEPTH = 3.0  # log2: the prior spread of a row's overall level
 _LEVEL_BIAS = (0.3, 0.1)  # log2: and of its slope and bend against the genes' levels
@@ -35,6 +37,8 @@ class Model:
         The Ensembl ID of each gene or, where it has none, its name.
     mean, variance, response
         Each gene's log2 level, the variance of its noise, and its slope on copy number.
+    focal_rate
+        The share of the samples that had a driver amplified or deleted.
     patterns
         Patterns x genes: the ways in which genes move together. A sample's amounts of them are standard normal.
     null
@@ -51,6 +55,7 @@ class Model:
     mean: Array
     variance: Array
     response: Array
+    focal_rate: Array
     patterns: Array
     null: Null
     basis: Basis
@@ -74,27 +79,18 @@ class Model:
     @classmethod
     def from_arrays(cls, parts: Mapping[str, Any]) -> "Model":
         """The inverse of `to_arrays`."""
-        mean, variance, response, patterns = (
-            np.asarray(parts[name], np.float32) for name in ("mean", "variance", "response", "patterns")
-        )
+        by_gene = {name: np.asarray(parts[name], np.float32) for name in _BY_GENE}
         genes, basis = np.asarray(parts["genes"], object), cast(Basis, str(parts["basis"]))
+        of_ratios, n_samples = bool(parts["of_ratios"]), int(parts["n_samples"])
         return cls(
-            genes,
-            mean,
-            variance,
-            response,
-            patterns,
-            Null.from_arrays(parts),
-            basis,
-            bool(parts["of_ratios"]),
-            int(parts["n_samples"]),
+            genes, **by_gene, null=Null.from_arrays(parts), basis=basis, of_ratios=of_ratios, n_samples=n_samples
         )
 
     def take(self, genes: Array) -> "Model":
         """The model of some of the genes, by their numbers."""
-        by_gene = {name: getattr(self, name).take(genes, axis=-1) for name in ("genes", "mean", "variance", "response")}
+        by_gene = {name: getattr(self, name).take(genes, axis=-1) for name in ("genes", *_BY_GENE)}
         null = replace(self.null, coexpression=self.null.coexpression[genes])
-        return replace(self, **by_gene, patterns=self.patterns.take(genes, axis=1), null=null)
+        return replace(self, **by_gene, null=null)
 
 
 @dataclass(frozen=True)
@@ -104,16 +100,18 @@ class Context:
     layout: Layout
     covariates: Array  # covariates x genes, such as GC content, each scaled to the size of the bias that it may cause
     independence: Array  # genes: the share of a full vote that each has
+    drivers: Array  # genes: 1 for an oncogene, -1 for a suppressor, or 0
     extent: Array  # bins: how much each counts towards a row's neutral level
 
     def only(self, genes: Array) -> "Context":
         """The context in which only the genes for which `genes` is true have a vote."""
         return replace(self, independence=self.independence * np.maximum(genes, 1e-4))
 
-    def gene_model(self, variance: Array, response: Array) -> GeneModel:
+    def gene_model(self, variance: Array, response: Array, focal_rate: Array) -> GeneModel:
         """How much each gene says about copy number."""
         weight = self.independence * response**2 / variance
-        return GeneModel(*(each.astype(np.float32) for each in (np.sqrt(variance), response, weight)))
+        rate = self.drivers * np.maximum(focal_rate, DRIVER_RATE)
+        return GeneModel(*(each.astype(np.float32) for each in (np.sqrt(variance), response, weight, rate)))
 
     def all_patterns(self, model: Model) -> Array:
         """The model's patterns, and those of technical bias: depth, the covariates, and a gene's own level."""
@@ -136,7 +134,7 @@ class Predictor:
 
     def __init__(self, model: Model, context: Context) -> None:
         self.model, self.context = model, context
-        self.genes = context.gene_model(model.variance, model.response)
+        self.genes = context.gene_model(model.variance, model.response, model.focal_rate)
         self._ridge = Ridge(context.all_patterns(model), context.independence / model.variance)
 
     def __call__(self, logs: Array) -> Ratios:

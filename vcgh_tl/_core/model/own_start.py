@@ -26,7 +26,16 @@ def own_start(genes: Array, logs: Array, is_reference: Array, null: Null, *, are
     variance = ((len(logs) - 1) * squares + PRIOR_ROWS * typical) / (len(logs) - 1 + PRIOR_ROWS)
     patterns = np.zeros((0, len(genes)), np.float32)
     return Model(
-        genes, mean, variance, np.ones_like(mean), patterns, null.without_places(len(genes)), basis, are_ratios, 0
+        genes,
+        mean,
+        variance,
+        np.ones_like(mean),
+        np.zeros_like(mean),
+        patterns,
+        null.without_places(len(genes)),
+        basis,
+        are_ratios,
+        0,
     )
 
 

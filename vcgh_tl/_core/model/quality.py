@@ -1,10 +1,13 @@
 """Whether a row can show copy number."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..kernels import Array
 from ..layout import Layout
 from ..segment.significance import Null
+from .sex import UNKNOWN
 
 GRADES = ["good", "poor", "failed"]
 # Each finding, with the quality that it means.
@@ -21,6 +24,23 @@ _VISIBLE = 0.58  # log2: one copy gained
 _MARGINS = 2.5  # half-widths of its interval: a change of this size is significant nine times in ten
 _FEWEST_READS = 10  # of the median gene: with fewer, counting adds more noise than the tissue has
 _SOME_GENES = 3000
+
+
+class Traits(NamedTuple):
+    """For each row: its finding, its sex, and how much it expresses the genes of normal cells (see `purity`)."""
+
+    findings: Array
+    sexes: Array
+    infiltration: Array
+
+    @classmethod
+    def of(cls, findings: Array) -> "Traits":
+        """For rows of which nothing else is known."""
+        return cls(
+            findings.astype(np.int8),
+            np.full(len(findings), UNKNOWN, np.int8),
+            np.full(len(findings), np.nan, np.float32),
+        )
 
 
 def has_failed(findings: Array) -> Array:

@@ -20,12 +20,14 @@ _LEAST_CALL_RATE = 0.05  # the variance of calls, where there are hardly any
 class GeneModel:
     """A gene's log2 ratio is `response` times the log2 copy-number ratio, plus `noise` (a standard deviation).
 
-    Its `weight` is the precision that it adds to its bin.
+    Its `weight` is the precision that it adds to its bin. A driver's `focal_rate` is the share of tumours that have it
+    amplified or, if negative, deleted; other genes' is 0.
     """
 
     noise: Array
     response: Array
     weight: Array
+    focal_rate: Array
 
 
 @dataclass(frozen=True)

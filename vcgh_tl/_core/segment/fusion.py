@@ -1,6 +1,6 @@
 """Copy number from expression and DNA together. Both are noisy readings of one hidden track."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -80,9 +80,8 @@ def calibrate(ratios: Array, dna: Array, genes: GeneModel, layout: Layout) -> Ca
     response = np.maximum(
         (certainty * slope + prior / _RESPONSE_SPREAD**2) / (certainty + 1 / _RESPONSE_SPREAD**2), 0.02
     )
-    taught = GeneModel(
-        genes.noise, response.astype(np.float32), (genes.weight * (response / genes.response) ** 2).astype(np.float32)
-    )
+    weight = genes.weight * (response / genes.response) ** 2
+    taught = replace(genes, response=response.astype(np.float32), weight=weight.astype(np.float32))
 
     # Where expression and DNA disagree in most pairs, it is the neutral level that is wrong.
     gaps = ratios - dna * taught.response

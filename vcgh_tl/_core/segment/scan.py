@@ -15,6 +15,7 @@ from ..layout import Layout, fixed_windows
 from ..runs import Runs
 from . import hmm
 from .evidence import Evidence, GeneModel, call_evidence, ratio_evidence
+from .focal import FocalEvents, focal_events, without
 from .lod import Counts, WindowScan, lod, ratio_lods, z_of
 from .partition import NEUTRAL, best_partition
 from .significance import Null
@@ -46,12 +47,29 @@ class Scan:
     width: int | None
     background: Background | None
     penalty: float  # for each cut between adaptive windows
+    finds_focal: bool = False  # for the ratios' adaptive windows
 
-    def __call__(self, ratios: Array, calls: Array | None, gain: Array, loss: Array) -> tuple[Array, Windows]:
-        """Write the LOD tracks of rows x genes. Returns the log2 track by bin, and the windows."""
-        if self.width is None:
-            return self._adaptive(ratios, calls, gain, loss)
-        return self._fixed(ratios, calls, gain, loss)
+    def __call__(
+        self, ratios: Array, calls: Array | None, gain: Array, loss: Array
+    ) -> tuple[Array, Windows, FocalEvents]:
+        """Write the LOD tracks of rows x genes. Returns the log2 track by bin, the windows, and the focal events."""
+        if self.width is not None:
+            return *self._fixed(ratios, calls, gain, loss), FocalEvents.none()
+        if not self.finds_focal:
+            return *self._adaptive(ratios, calls, *self._segment(ratios, calls), gain, loss), FocalEvents.none()
+        events = FocalEvents.none()
+
+        def read(track: Array | None) -> Evidence:
+            # The first pass shows the surroundings of focal events. The second is of those surroundings alone.
+            nonlocal events
+            if track is not None:
+                events = focal_events(ratios, track, self.genes, self.layout)
+            return ratio_evidence(without(ratios, events), track, self.genes, self.layout)
+
+        found = self._adaptive(ratios, None, *hmm.segment(read, self.layout, self.null.inflation), gain, loss)
+        places = events.runs.places()
+        gain[places], loss[places] = np.repeat(ratio_lods(events.evidence), events.runs.lengths, axis=1)
+        return *found, events
 
     def with_null_of(self, ratios: Array, calls: Array | None) -> "Scan":
         """The scan, with the co-expression that some rows show."""
@@ -65,8 +83,9 @@ class Scan:
         evidence = call_evidence(calls, self.layout)
         return hmm.segment(lambda _: evidence, self.layout, self.null.inflation)
 
-    def _adaptive(self, ratios: Array, calls: Array | None, gain: Array, loss: Array) -> tuple[Array, Windows]:
-        track, evidence = self._segment(ratios, calls)
+    def _adaptive(
+        self, ratios: Array, calls: Array | None, track: Array, evidence: Evidence, gain: Array, loss: Array
+    ) -> tuple[Array, Windows]:
         bins = best_partition(track, evidence, self.layout, self.penalty * self.null.inflation)
         runs = Runs(bins.row, self.layout.bin_edges[bins.first], self.layout.bin_edges[bins.stop])
         level = bins.sums(track) / bins.lengths
