@@ -312,9 +312,6 @@ def main(sources: Path) -> None:
     mouse = atlas_sources.mouse_orthologues(sources).reindex(parts["genes"]).fillna("").to_numpy("U")
     parts |= {"genes": parts["genes"].astype("U"), "patterns": parts["patterns"].astype(np.float16)}
     np.savez_compressed(OUT, **parts, mouse_genes=mouse)
-    print(
-        f"{Model.from_arrays(parts)}; {np.sum(mouse != ''):,} genes in mouse; median noise {np.median(model.variance) ** 0.5:.2f}"
-    )
     print(f"{OUT.stat().st_size / 1e6:.2f} MB")
 
 

@@ -78,7 +78,7 @@ class Source:
 
 
 class Units(NamedTuple):
-    """Rows x genes of log2 values, each row's finding so far, the reads of its median gene, its sex and infiltration."""
+    """Rows x genes of log2 values, and for each row what `Traits` holds, and the reads of its median gene."""
 
     logs: Array
     findings: Array
@@ -115,7 +115,7 @@ class Reader:
         return Units(logs, findings.astype(np.int8), reads, sexes, self._infiltration(logs))
 
     def _infiltration(self, logs: Array) -> Array:
-        """The mean log2 level of the genes of normal cells, over that in a usual tumour. NaN where too few are known."""
+        """The mean log2 level of normal cells' genes, over that in a usual tumour. NaN where too few are known."""
         genes, usual = self._normal_cell_genes
         if self.source.are_ratios or len(genes) < _FEWEST_MARKERS:
             return np.full(len(logs), np.nan, np.float32)

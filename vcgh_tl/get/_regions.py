@@ -38,9 +38,9 @@ def regions(
     -------
     pandas.DataFrame or PyRanges
         `sample`, `Chromosome`, `Start`, `End` (0-based, half-open), `state` (`"gain"` or `"loss"`), `log2_ratio`,
-        `lod`, `qvalue`, `n_genes` (scanned genes), `cytoband`; `log2_low` and `log2_high`, a 95% interval for the ratio;
-        `level` (-2, -1, +1 or +2) and the `probability` that it is -2 or +2; and the `genes` of a region of up to 30. A
-        sample's regions do not overlap.
+        `lod`, `qvalue`, `n_genes` (scanned genes) and `cytoband`; `log2_low` and `log2_high`, a 95% interval for the
+        ratio; `level` (-2, -1, +1 or +2) and the `probability` that it is -2 or +2; and the `genes` of a region of up
+        to 30. A sample's regions do not overlap.
 
     Examples
     --------

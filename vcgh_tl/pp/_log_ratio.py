@@ -180,8 +180,8 @@ def _compute(results: _state.Run, settings: _state.LogRatio) -> _state.LogRatioF
             results.ratio = (ratios := _bulk.modelled_ratios(adata, cohort, source, neutral, settings)).values
     weight = ratios.genes.weight if settings.correct else np.where(chosen, ratios.genes.weight, np.float32("nan"))
     logger.info(
-        f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes. The others are not expressed, have no position "
-        "or lie on other chromosomes."
+        f"Using {np.isfinite(weight).sum():,} of {adata.n_vars:,} genes. The others are not expressed, have no "
+        "position or lie on other chromosomes."
     )
     results.noise, results.response, results.weight = ratios.genes.noise, ratios.genes.response, weight
     results.reference = _rows.reference_mask(adata, settings.reference_key, settings.reference_cat)

@@ -15,7 +15,6 @@ from .._core.kernels import Array
 from .._core.layout import run_edges
 from .._core.multiple import posterior_qvalues, qvalues
 from .._core.runs import Runs
-from .._core.segment.partition import NEUTRAL
 from .._core.segment.scan import NOTABLE_LOD
 from .._options import STORED, Stored, given
 from .._state import group_rows
@@ -54,8 +53,8 @@ def call_regions(
         The false discovery rate over all regions of the cohort or, with a model that the rows do not refine, over those
         of each row.
     min_log2
-        The smallest log2 ratio to call. By default it is 0.2, one copy gained in 30% of the cells, and for
-        arms it falls towards 0.1 as a sample's purity falls below two thirds.
+        The smallest log2 ratio to call. By default it is 0.2, one copy gained in 30% of the cells. For arms it falls
+        as far as 0.1 in impure samples, where that is about half of what one copy makes.
     min_genes
         The fewest scanned genes that a gain or loss must span. By default 1 for tissue. For cells it is 40, since a
         cell type that raises a neighbourhood of genes looks just like an amplification.
@@ -102,13 +101,13 @@ def call_regions(
 def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
     results.ensure(_state.LOD_SCAN)
     segments, genes, groups = results.segments, results.genes, results.groups
-    purity = _purity(results, settings.purity)
+    purity, step = _purity(results, settings.purity)
     fewest = settings.min_genes or (_CELL_GENES if results.is_cells else 1)
 
     def is_large(windows: pd.DataFrame) -> pd.Series:
         runs = _runs(results, windows)
-        least = purities.least_change(purity[runs.row], runs.lengths / len(genes))
-        least = least if settings.min_log2 is None else settings.min_log2
+        usual = purities.least_change(step[runs.row], runs.lengths / len(genes))
+        least = usual if settings.min_log2 is None else settings.min_log2
         return (windows["sign"] * windows["log2_ratio"] >= least) & (windows["sign"] != 0)
 
     called = segments[is_large(segments) if results.holds(_state.Results.log2) else segments["lod"] >= NOTABLE_LOD]
@@ -133,10 +132,10 @@ def _runs(results: _state.Results, windows: pd.DataFrame) -> Runs:
     return Runs(row, windows["first"].to_numpy(), windows["stop"].to_numpy())
 
 
-def _purity(results: _state.Results, known: float | str | None) -> Array:
-    """Each group's purity: the user's, or else an estimate."""
+def _purity(results: _state.Run, known: float | str | None) -> tuple[Array, Array]:
+    """Each group's purity and the log2 ratio that one copy makes in it: from the user's figure, or else estimated."""
     rows, n_groups = group_rows(results), len(results.groups)
-    purity = np.full(n_groups, np.nan)
+    purity, step = np.full((2, n_groups), np.nan)
 
     def of_groups(values: Any) -> Array:
         return _rows.group_means(np.asarray(values, np.float32)[:, None], rows, n_groups)[:, 0].astype(float)
@@ -144,20 +143,21 @@ def _purity(results: _state.Results, known: float | str | None) -> Array:
     if results.holds(_state.Results.infiltration) and results.holds(_state.Results.focal):
         clear = results.segments[results.segments["pvalue"] <= _CLEAR]
         clear = clear[clear["log2_ratio"].abs() > purities.LEAST_CALL]
+        clear = clear[~results.groups["reference"].to_numpy()[_runs(results, clear).row]]
         runs, level, error = _runs(results, clear), clear["log2_ratio"].to_numpy(), clear["margin"].to_numpy() / 2
-        purity = purities.estimate(
-            runs.row, level, error, runs.lengths / len(results.genes), of_groups(results.infiltration)
-        )
+        share = runs.lengths / len(results.genes)
+        purity = purities.estimate(runs.row, level, error, share, of_groups(results.infiltration))
+        step = purities.copy_steps(runs.row, level, share, n_groups)
     if isinstance(known, str):
         results.check_groupby(known, "purity")
         column = _rows.obs_column(results.adata, "purity", known)
         values = pd.to_numeric(column.astype(object), errors="coerce")
         if (wrong := column.notna() & ~values.between(0, 1)).any():
             raise ValueError(f"obs[{known!r}] must hold shares from 0 to 1, not {column[wrong].iloc[0]!r}.")
-        # Normal tissue has a purity of 0, which says nothing of the size of a change.
-        own = of_groups(values.where(values > 0))
-        return np.where(np.isnan(own), purity, own)
-    return purity if known is None else np.where(results.groups["reference"], purity, known)
+        own = of_groups(values.where(values > 0))  # normal tissue has 0, which says nothing of the size of a change
+    else:
+        own = np.where(results.groups["reference"], np.nan, np.nan if known is None else known)
+    return np.where(np.isnan(own), purity, own), np.where(np.isnan(own), step, purities.diploid_step(own))
 
 
 def _significant(

@@ -26,6 +26,7 @@ _MOST_OBSERVATIONS = 4  # beyond so many, segments mostly repeat each other's er
 _SPREAD, _BLIND_SPREAD = 0.7, 2.0  # of the log2 odds of purity: given the normal cells' genes, and without
 _UNSEEN = 0.1  # of samples hold normal tissue that has none of those genes, such as the organ's own cells
 LEAST_CALL = 0.1  # log2: below this lie the waves of diploid tissue
+_OF_A_STEP = 0.45  # just under half, so that one copy of four is called too
 _LEAST_FOR_LEVELS = 0.5  # a lower estimate is too unsure to call ordinary gains amplifications by
 
 
@@ -69,13 +70,32 @@ def _prior(infiltration: Array) -> Array:
     return (1 - _UNSEEN) * seen / seen.sum(axis=1, keepdims=True) + _UNSEEN * lower / lower.sum(axis=1, keepdims=True)
 
 
-def least_change(purity: Array, share: Array) -> Array:
+def copy_steps(rows: Array, level: Array, share: Array, n_rows: int) -> Array:
+    """The log2 ratio that one copy makes in each row, or NaN: that of its larger long segments, which are clonal.
+
+    Purity sets it, but so does ploidy, which expression cannot show.
+    """
+    steps, long = np.full(n_rows, np.nan), share > _ARM / 5
+    for row in np.flatnonzero(np.bincount(rows, share * long, n_rows) >= _ARM / 2):
+        own = slice(*np.searchsorted(rows, [row, row + 1]))
+        sizes, weights = np.abs(level[own][long[own]]), share[own][long[own]]
+        order = np.argsort(sizes)
+        steps[row] = sizes[order][np.searchsorted(np.cumsum(weights[order]), 0.75 * weights.sum())]
+    return steps
+
+
+def diploid_step(purity: Array) -> Array:
+    """The log2 ratio of one copy gained in a diploid tumour."""
+    return np.log2(1 + purity / 2)
+
+
+def least_change(step: Array, share: Array) -> Array:
     """The smallest log2 ratio to call, in windows that have a `share` of the genes.
 
-    It is `NEUTRAL` at the usual purity and above, and falls in proportion below. That holds only for windows of about
-    an arm, since in shorter ones such small changes are mostly waves.
+    It is `NEUTRAL`, unless that is more than about half of one copy's `step`. It falls only for windows of about an
+    arm, since in shorter ones such small changes are mostly waves.
     """
-    least = np.clip(NEUTRAL * np.nan_to_num(purity, nan=USUAL) / USUAL, LEAST_CALL, NEUTRAL)
+    least = np.clip(_OF_A_STEP * np.nan_to_num(step, nan=np.inf), LEAST_CALL, NEUTRAL)
     return np.where(share >= _SMALL_ARM, least, NEUTRAL)
 
 

@@ -14,11 +14,11 @@ from ..kernels import Array, column_means, in_threads, row_blocks, serial_blas
 from ..segment import hmm
 from ..segment.evidence import Evidence, add_track, ratio_evidence
 from ..segment.focal import FocalEvents, focal_events
-from .recurrent import likely_carriers, trusted
 from .model import Context, Model, Predictor, Ratios
 from .neutral import Anchor, row_offsets
 from .noise import LEAST_VARIANCE, PRIOR_ROWS, level_trend
 from .patterns import OUTLIER, clipped_residuals, leave_one_out, principal_patterns, with_many_gaps
+from .recurrent import likely_carriers, trusted
 
 _TURNS = 3
 _RECURRENT = 0.1  # of the rows
@@ -97,7 +97,6 @@ class _Fit:
 
     def set_focal_events_aside(self) -> None:
         """Count amplified and deleted genes as missing, lest they drag their neutral level along."""
-
         ratios = self.whole - self.predicted
 
         def find(rows: slice) -> FocalEvents:

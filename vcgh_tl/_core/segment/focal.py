@@ -2,8 +2,8 @@
 
 The track along bins discounts genes that lie far from their surroundings, which protects the arms and hides these
 events. So around each such gene, a second hidden Markov model runs from gene to gene. Its states are the surrounding
-level, and a ladder of high and low ones. One gene alone is at best a thousand times likelier in an event than outside,
-as regulation can do the same. That is enough with raised neighbours, or in a known driver's known direction.
+level, and a ladder of high and low ones. One gene alone says only so much, as
+regulation can do the same. That is enough with raised neighbours, or in a known driver's known direction.
 """
 
 from collections.abc import Iterable
@@ -18,13 +18,13 @@ from .evidence import Evidence, GeneModel
 from .partition import NEUTRAL
 
 LEVELS = np.array([-6, -4.5, -3.2, -2.2, -1.5, 1.3, 1.9, 2.6, 3.4, 4.4, 5.6, 7, 8.5])
-DRIVER_RATE = 0.002  # of tumours have a given driver amplified or deleted: about one in two has any
+DRIVER_RATE = 0.005  # of tumours have a given driver amplified or deleted: about one driver in each
 _SURROUNDINGS = 1.3  # log2: the track along bins is trusted up to here
 _EVENTS_PER_GENOME = 0.3  # of either kind, in an aneuploid tumour
 _MEAN_GENES = 6  # in an event
 _QUIET_GENOME = 0.02  # the rate of events where nothing else is altered, against that in an aneuploid tumour
 _ANEUPLOID = 0.1  # of the genome is altered
-_REGULATED = 0.003  # the share of genes that are far off for reasons of their own, anywhere within `_RANGE`
+_REGULATED = 0.002  # times its variance: how often a gene is far off for reasons of its own, anywhere within `_RANGE`
 _RANGE = 16.0  # log2
 _UNMOVED = 0.2  # of the genes in an event do not follow it
 _UNEVEN = 0.3  # of its level: how much those that do differ
@@ -79,10 +79,9 @@ def focal_events(ratios: Array, track: Array, genes: GeneModel, layout: Layout) 
         np.clip(track, -_SURROUNDINGS, _SURROUNDINGS).astype(np.float32),
         layout.bin_of_gene,
         layout.chromosome_edges.astype(np.int64),
-        *(
-            each.astype(np.float32)
-            for each in (genes.noise, genes.response, genes.weight * (genes.noise / genes.response) ** 2)
-        ),
+        genes.noise.astype(np.float32),
+        genes.response.astype(np.float32),
+        (genes.weight * (genes.noise / genes.response) ** 2).astype(np.float32),
         # In about half of its events, no neighbour of a driver stands out.
         (genes.focal_rate / (1 - np.abs(genes.focal_rate)) / 2 / (entry / _MEAN_GENES)).astype(np.float32),
         entry * burden,
@@ -158,7 +157,7 @@ def _odds(values: Array, around: Array, noise: Array, response: Array, independe
     odds = np.ones((len(values), len(LEVELS)))
     for gene in range(len(values)):
         value = min(max(values[gene], LEVELS[0]), LEVELS[-1])  # so that going further never counts for less
-        usual = (1 - _REGULATED) * _t4(value - around[gene], noise[gene]) + _REGULATED / _RANGE
+        usual = _t4(value - around[gene], noise[gene]) + _REGULATED * noise[gene] ** 2 / _RANGE
         for k in range(len(LEVELS)):
             expected = LEVELS[k] * min(max(response[gene], 0.5), 1.0)
             if values[gene] == values[gene]:
@@ -166,10 +165,11 @@ def _odds(values: Array, around: Array, noise: Array, response: Array, independe
                 odds[gene, k] = (_UNMOVED + (1 - _UNMOVED) * own / usual) ** independence[gene]
     # An event needs only one driver, which follows it. So of neighbouring ones, the one that stands out most counts.
     best = np.array([odds[gene].max() * (favour[gene] * values[gene] > 0) for gene in range(len(values))])
-    for gene in np.flatnonzero(best):
-        if best[gene] == best[max(gene - _PAIR, 0) : gene + _PAIR + 1].max():
-            for k in np.flatnonzero(LEVELS * np.sign(favour[gene]) > SELECTED):
-                odds[gene, k] += abs(favour[gene]) * (odds[gene, k] - _UNMOVED ** independence[gene])
+    for gene in range(len(values)):
+        if best[gene] and best[gene] == best[max(gene - _PAIR, 0) : gene + _PAIR + 1].max():
+            for k in range(len(LEVELS)):
+                if LEVELS[k] * np.sign(favour[gene]) > SELECTED:
+                    odds[gene, k] += abs(favour[gene]) * (odds[gene, k] - _UNMOVED ** independence[gene])
     return odds
 
 
@@ -198,7 +198,7 @@ def _posterior(odds: Array, entry: float) -> Array:
 
 @kernel
 def _events(posterior: Array, values: Array, noise: Array) -> list[tuple[float, float, float, float, float, float]]:
-    """The first gene, stop, level, error, precision and probability of each run that is more likely in an event than not."""
+    """The first gene, stop, level, error, precision and probability of each run that is probably an event."""
     events, n_down = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)], np.sum(LEVELS < 0)
     for sign in (-1, 1):
         chances = (posterior[:, :n_down] if sign < 0 else posterior[:, n_down:]).sum(axis=1)
@@ -209,7 +209,7 @@ def _events(posterior: Array, values: Array, noise: Array) -> list[tuple[float, 
             own = values[first:stop]
             weight = float(np.sum(own == own))
             if weight and sign * np.nanmean(own) > 0:
-                level = max(np.nanmean(own), _DEEPEST)
+                level = max(float(np.nanmean(own)), _DEEPEST)
                 variance = np.mean(noise[first:stop] ** 2)
                 error = np.sqrt((variance + (_UNEVEN * level) ** 2) / weight)
                 events.append((float(first), float(stop), level, error, weight / variance, chances[first:stop].max()))
