@@ -64,6 +64,12 @@ def group_states(results: _state.Results, groups: Array, kind: str = "state") ->
     return np.cumsum(steps[:, :-1], axis=1, dtype=np.int8)
 
 
+def window_runs(results: _state.Results, windows: pd.DataFrame) -> Runs:
+    """A stored table of windows, as runs of genes in the rows of the table of groups."""
+    row = results.groups.index.get_indexer(windows["group"].cat.categories)[windows["group"].cat.codes]
+    return Runs(row, windows["first"].to_numpy(), windows["stop"].to_numpy())
+
+
 def region_runs(results: _state.Results, groups: Array) -> tuple[Runs, Array]:
     """The regions of distinct `groups`, whose places there are the runs' rows, and their log2 ratios."""
     regions = results.regions

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _genome, _rows, _state
+from .. import _genome, _state
 from .._core.calls import purity as purities
 from .._core.calls.regions import cut_out, deep_chances, joined_lengths, level_intervals
 from .._core.kernels import Array
 from .._core.layout import run_edges
 from .._core.multiple import posterior_qvalues, qvalues
-from .._core.runs import Runs
 from .._core.segment.scan import NOTABLE_LOD
 from .._options import STORED, Stored, given
 from .._state import group_rows
+from .._tracks import window_runs
+from ._purity import group_purities
 
-_CLEAR = 1e-3  # the p-value of the windows that purity is read from
 _NAMED_GENES = 30  # a region of up to so many lists them
 _CELL_GENES = 40
 
@@ -101,11 +101,11 @@ def call_regions(
 def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
     results.ensure(_state.LOD_SCAN)
     segments, genes, groups = results.segments, results.genes, results.groups
-    purity, step = _purity(results, settings.purity)
+    purity, is_known, step = group_purities(results, settings.purity)
     fewest = settings.min_genes or (_CELL_GENES if results.is_cells else 1)
 
     def is_large(windows: pd.DataFrame) -> pd.Series:
-        runs = _runs(results, windows)
+        runs = window_runs(results, windows)
         usual = purities.least_change(step[runs.row], runs.lengths / len(genes))
         least = usual if settings.min_log2 is None else settings.min_log2
         return (windows["sign"] * windows["log2_ratio"] >= least) & (windows["sign"] != 0)
@@ -115,49 +115,17 @@ def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
     n_tests = genes["Chromosome"].nunique() * (1 if results.rows_stand_alone else int(groups["callable"].sum()))
     called = _significant(results, called, "pvalue", partial(qvalues, n_tests=n_tests), settings.fdr)
     edges = run_edges(genes["Chromosome"].cat.codes.to_numpy())
-    called = called[joined_lengths(_runs(results, called), called["sign"].to_numpy(), edges) >= fewest]
+    called = called[joined_lengths(window_runs(results, called), called["sign"].to_numpy(), edges) >= fewest]
     called = called.assign(probability=1.0)
     if results.holds(_state.Results.focal):
         focal = results.focal[is_large(results.focal) & (results.focal["stop"] - results.focal["first"] >= fewest)]
         called = _around(results, called, _significant(results, focal, "probability", posterior_qvalues, settings.fdr))
 
-    runs, rows = _runs(results, called), group_rows(results)
-    results.regions = _regions(called, purity[runs.row], genes, results.genome)
+    runs, rows = window_runs(results, called), group_rows(results)
+    deep = purities.deep_change(purity[runs.row], is_known[runs.row], called["sign"].to_numpy())
+    results.regions = _regions(called, deep, genes, results.genome)
     altered = np.bincount(runs.row, runs.lengths, len(groups)) / len(genes)
     results.fraction_altered, results.purity = np.where(groups["callable"], altered, np.nan)[rows], purity[rows]
-
-
-def _runs(results: _state.Results, windows: pd.DataFrame) -> Runs:
-    row = results.groups.index.get_indexer(windows["group"].cat.categories)[windows["group"].cat.codes]
-    return Runs(row, windows["first"].to_numpy(), windows["stop"].to_numpy())
-
-
-def _purity(results: _state.Run, known: float | str | None) -> tuple[Array, Array]:
-    """Each group's purity and the log2 ratio that one copy makes in it: from the user's figure, or else estimated."""
-    rows, n_groups = group_rows(results), len(results.groups)
-    purity, step = np.full((2, n_groups), np.nan)
-
-    def of_groups(values: Any) -> Array:
-        return _rows.group_means(np.asarray(values, np.float32)[:, None], rows, n_groups)[:, 0].astype(float)
-
-    if results.holds(_state.Results.infiltration) and results.holds(_state.Results.focal):
-        clear = results.segments[results.segments["pvalue"] <= _CLEAR]
-        clear = clear[clear["log2_ratio"].abs() > purities.LEAST_CALL]
-        clear = clear[~results.groups["reference"].to_numpy()[_runs(results, clear).row]]
-        runs, level, error = _runs(results, clear), clear["log2_ratio"].to_numpy(), clear["margin"].to_numpy() / 2
-        share = runs.lengths / len(results.genes)
-        purity = purities.estimate(runs.row, level, error, share, of_groups(results.infiltration))
-        step = purities.copy_steps(runs.row, level, share, n_groups)
-    if isinstance(known, str):
-        results.check_groupby(known, "purity")
-        column = _rows.obs_column(results.adata, "purity", known)
-        values = pd.to_numeric(column.astype(object), errors="coerce")
-        if (wrong := column.notna() & ~values.between(0, 1)).any():
-            raise ValueError(f"obs[{known!r}] must hold shares from 0 to 1, not {column[wrong].iloc[0]!r}.")
-        own = of_groups(values.where(values > 0))  # normal tissue has 0, which says nothing of the size of a change
-    else:
-        own = np.where(results.groups["reference"], np.nan, np.nan if known is None else known)
-    return np.where(np.isnan(own), purity, own), np.where(np.isnan(own), step, purities.diploid_step(own))
 
 
 def _significant(
@@ -173,21 +141,19 @@ def _around(results: _state.Results, broad: pd.DataFrame, focal: pd.DataFrame) -
     """The `focal` events, and what is left of the `broad` windows around them, in order."""
     if focal.empty:
         return broad
-    pieces, source = cut_out(_runs(results, broad), _runs(results, focal), len(results.genes))
+    pieces, source = cut_out(window_runs(results, broad), window_runs(results, focal), len(results.genes))
     parts = [broad.iloc[source].assign(first=pieces.first, stop=pieces.stop), focal]
     both = pd.concat([part[focal.columns] for part in parts if len(part)], ignore_index=True)
-    runs = _runs(results, both)
+    runs = window_runs(results, both)
     return both.iloc[np.lexsort((runs.first, runs.row))]
 
 
-def _regions(windows: pd.DataFrame, purity: Array, genes: pd.DataFrame, genome: str) -> pd.DataFrame:
+def _regions(windows: pd.DataFrame, deep_limit: Array, genes: pd.DataFrame, genome: str) -> pd.DataFrame:
     first, stop, sign = (windows[name].to_numpy() for name in ("first", "stop", "sign"))
     limits = _genome.span(genes, first, stop)
     level, margin = windows.reindex(columns=["log2_ratio", "margin"]).to_numpy(float).T
     low, high = level_intervals(level, margin)
-    deep = deep_chances(
-        sign * level, purities.deep_change(purity, sign), (high - low) / 4, sign, (stop - first) / len(genes)
-    )
+    deep = deep_chances(sign * level, deep_limit, (high - low) / 4, sign, (stop - first) / len(genes))
     deep *= windows["probability"].to_numpy()
     symbols = _genome.symbols(genes, genome)
     named = [", ".join(symbols[a:b]) if b - a <= _NAMED_GENES else "" for a, b in zip(first, stop, strict=True)]

@@ -27,7 +27,7 @@ _SPREAD, _BLIND_SPREAD = 0.7, 2.0  # of the log2 odds of purity: given the norma
 _UNSEEN = 0.1  # of samples hold normal tissue that has none of those genes, such as the organ's own cells
 LEAST_CALL = 0.1  # log2: below this lie the waves of diploid tissue
 _OF_A_STEP = 0.45  # just under half, so that one copy of four is called too
-_LEAST_FOR_LEVELS = 0.5  # a lower estimate is too unsure to call ordinary gains amplifications by
+_SAFE_FOR_DELETIONS = 0.8  # estimates run low, and at too low a purity one copy left would pass for none
 
 
 def estimate(rows: Array, level: Array, error: Array, share: Array, infiltration: Array) -> Array:
@@ -99,7 +99,10 @@ def least_change(step: Array, share: Array) -> Array:
     return np.where(share >= _SMALL_ARM, least, NEUTRAL)
 
 
-def deep_change(purity: Array, sign: Array) -> Array:
-    """The size of log2 ratio at which the tumour cells have five copies or, for a loss, half of one."""
-    purity = np.maximum(np.nan_to_num(purity, nan=USUAL), _LEAST_FOR_LEVELS)
+def deep_change(purity: Array, is_known: Array, sign: Array) -> Array:
+    """The size of log2 ratio at which the tumour cells have five copies or, for a loss, half of one.
+
+    A purity that is not known, but estimated, can only raise that.
+    """
+    purity = np.where(is_known, purity, np.fmax(purity, np.where(sign > 0, USUAL, _SAFE_FOR_DELETIONS)))
     return np.abs(np.log2(1 + purity * np.where(sign > 0, 1.5, -0.75)))

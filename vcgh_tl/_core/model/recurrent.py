@@ -7,13 +7,15 @@ from ..segment.focal import SELECTED, FocalEvents
 
 _SURE = 0.9  # probability
 _FEWEST_GENES = 3  # two neighbours often share a promoter
+_RARE = 0.03  # of the rows: so few do little to a gene's noise, whether or not they are right
 _COMMON = 0.25  # of the rows
 _HIGH = 3.0  # log2: sixteen copies
 
 
 def trusted(events: FocalEvents, n_rows: int, n_genes: int) -> FocalEvents:
     """The events to keep out of a fit. A moderate rise that is common is taken to be how the tissue regulates."""
-    events = events.pick((events.probability > _SURE) & (events.runs.lengths >= _FEWEST_GENES))
+    is_rare = events.runs.depth(n_genes)[events.first] <= max(_RARE * n_rows, 1)
+    events = events.pick(is_rare | ((events.probability > _SURE) & (events.runs.lengths >= _FEWEST_GENES)))
     gains = events.pick(events.level > 0)
     genes = gains.runs.places()[1]
     counts = np.bincount(genes, minlength=n_genes)
