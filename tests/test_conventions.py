@@ -20,6 +20,7 @@ LAYERS = [
     {"tl"},
     {"pp", "get"},
     {"_expression", "_modelled", "_tracks"},
+    {"_gene_names", "_drivers"},
     {"_state"},
     {"_rows", "_profile"},
     {"_options"},

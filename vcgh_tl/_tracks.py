@@ -6,6 +6,7 @@ import pandas as pd
 from . import _blocks, _genome, _state
 from ._core.kernels import Array
 from ._core.runs import Runs
+from ._gene_names import GeneNames
 from ._options import Names, check_choice, positions_of
 
 
@@ -54,7 +55,7 @@ def selection(results: _state.Results, samples: Names, genes: Names, by: str) ->
     if missing := sorted({"Chromosome", "Start", "End"} - set(adata.var)):
         raise KeyError(f"`var` has lost {missing}. Run `pp.annotate_genes`, and then the scan, again.")
     rows = positions_of(adata.obs_names, samples, "samples")
-    places = adata.var[["Chromosome", "Start", "End"]].iloc[positions_of(adata.var_names, genes, "genes")]
+    places = adata.var[["Chromosome", "Start", "End"]] if genes is None else GeneNames(adata).places(genes)
     if by == "locus":
         places = loci if genes is None else loci.iloc[np.setdiff1d(_genome.nearest(places, loci), -1)]
     _blocks.check_size((len(rows), len(places)), "The result", "Ask for less with samples=, genes= or by='locus'.")

@@ -20,6 +20,7 @@ from ..io._write_tables import TABLES
 from ._inputs import load
 
 _OUTPUTS = ["result.h5ad", "regions.seg", "heatmap.png", "report.html", "model.npz", *TABLES]
+_MOST_KARYOTYPES = 8
 
 
 def run(arguments: Namespace) -> None:
@@ -134,6 +135,12 @@ def _summarise(adata: AnnData, out: Path) -> None:
     results = _state.Results(adata, "vcgh")
     states = results.regions["state"]
     _say(f"Found {(states == 'gain').sum():,} gains and {(states == 'loss').sum():,} losses.")
+    if results.is_cells or adata.n_obs <= _MOST_KARYOTYPES:
+        lines = get.karyotype(adata)
+        for name, line in lines.head(_MOST_KARYOTYPES).items():
+            _say(f"  {name}: {line}")
+        if len(lines) > _MOST_KARYOTYPES:
+            _say(f"  and {len(lines) - _MOST_KARYOTYPES:,} more")
     if results.has(_state.COMPARE_DNA):
         overall = get.concordance(adata, by="overall").iloc[0]
         _say(f"Against DNA: r {overall['r']:.2f}, F1 {overall['gain_f1']:.2f} (gain), {overall['loss_f1']:.2f} (loss).")

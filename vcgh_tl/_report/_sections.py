@@ -12,6 +12,7 @@ from ._summary import called_regions, quality
 from ._tables import Table, loci, table
 
 _NETWORKS_DRAWN = 3
+_LEVELS = {2: "+2", 1: "+1", -1: "-1", -2: "-2"}
 _MOST_GROUPS = 40  # in the legend of the heatmap
 
 
@@ -79,8 +80,15 @@ def _quality(results: _state.Results) -> Section:
 def _regions(results: _state.Results) -> Section:
     unit = noun(results)
     frame = called_regions(results).rename(columns={"sample": unit})
-    columns = f"{unit} state cytoband locus n_genes log2_ratio lod qvalue"
-    text = f"The gains and losses of each {unit}." if len(frame) else "No gain or loss was called."
+    if "level" in frame:  # results saved before there were levels have none
+        frame = frame.assign(call=frame["level"].map(_LEVELS), symbols=frame["genes"].astype(object))
+        frame["symbols"] = frame["symbols"].str.replace(r",\s*", ", ", regex=True)
+    columns = f"{unit} state call probability cytoband locus n_genes log2_ratio lod qvalue symbols"
+    text = (
+        f"The gains and losses of each {unit}. The probability is that of an amplification (+2) or a deep deletion "
+        "(-2). These calls are for research, and need confirming in DNA."
+    )
+    text = text if len(frame) else "No gain or loss was called."
     return Section("regions", "Regions", text, tables=[table("regions", "Called regions", frame, columns)])
 
 
@@ -152,7 +160,7 @@ def _networks(results: _state.Results) -> Section:
         caption = "Genes are coloured by chromosome."
         pictures.append(draw(results, pl.network, size, f"Network {name}", caption, network=name))
     pictures.sort(key=lambda picture: picture.width > 7 * SHOWN_DPI)  # small ones together, side by side
-    frame = frame.assign(genes=[", ".join(map(str, genes)) for genes in frame["genes"]])
+    frame = frame.assign(genes=[", ".join(map(str, genes)) for genes in frame["symbols"]])
     columns = "network n_genes n_edges Chromosome qvalue copy_number_r verdict genes"
     text = "Genes whose calls move together across the cohort."
     return Section("networks", "Networks", text, pictures, [table("networks", "Networks", frame, columns)])

@@ -5,6 +5,7 @@ from ._clones import clones
 from ._common_regions import candidate_genes, common_regions
 from ._concordance import concordance
 from ._genes import genes
+from ._karyotype import karyotype
 from ._model import model
 from ._networks import edges, enrichment, explained, networks
 from ._posterior import dosage, posterior
@@ -23,6 +24,7 @@ __all__ = [
     "enrichment",
     "explained",
     "genes",
+    "karyotype",
     "lod",
     "model",
     "networks",

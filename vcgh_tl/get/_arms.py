@@ -12,8 +12,7 @@ from .._core.kernels import row_blocks
 from .._options import Names, check_choice, positions_of
 from .._state import group_rows
 from .._tracks import group_values
-
-_FEWEST_GENES = 10
+from ._notation import FEWEST_ARM_GENES
 
 
 def arms(
@@ -66,7 +65,7 @@ def arms(
     heads = genes.iloc[edges[:-1]]
     names = heads["arm"].astype(object).where(heads["arm"].notna(), heads["Chromosome"].astype(object))
     table = pd.DataFrame(values[members], adata.obs_names[rows], names.to_numpy()).loc[
-        :, np.diff(edges) >= _FEWEST_GENES
+        :, np.diff(edges) >= FEWEST_ARM_GENES
     ]
     if kind != "score":
         return table

@@ -7,6 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _state
+from .._gene_names import GeneNames
 from .._options import as_list
 from .._state import group_names
 from ._regions import intervals
@@ -66,8 +67,8 @@ def candidate_genes(
     adata
         Data with candidate genes.
     gene_lists
-        Your own lists, such as known oncogenes, by name. Each adds a true-or-false column. They may hold symbols or
-        `var_names`.
+        Your own lists, such as known oncogenes, by name. Each adds a true-or-false column. They may hold symbols,
+        aliases or `var_names`.
     as_pyranges
         Return a PyRanges.
     key
@@ -89,9 +90,11 @@ def candidate_genes(
     """
     results = _state.Results(adata, key)
     table = results.candidates.astype({"gene": str, "symbol": str}).reset_index(drop=True)
+    lookup = GeneNames(results.adata)
     for name, genes in (gene_lists or {}).items():
         if name in table:
             raise ValueError(f"The list {name!r} would replace a column of the table. Give it another name.")
         wanted = [str(gene) for gene in as_list(genes)]
-        table[name] = table["gene"].isin(wanted) | table["symbol"].str.upper().isin([gene.upper() for gene in wanted])
+        table[name] = table["gene"].isin(wanted) | table["symbol"].isin(lookup.symbols_of(wanted))
+        table[name] |= table["gene"].isin([adata.var_names[i] for found in lookup.columns(wanted) for i in found])
     return intervals(table, as_pyranges)

@@ -7,6 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _genome, _state
+from .._gene_names import GeneNames
 from .._state import cohort_groups
 from .._tracks import group_states
 
@@ -26,9 +27,9 @@ def genes(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd
     Returns
     -------
     pandas.DataFrame or PyRanges
-        Indexed by `var_names`: `Chromosome`, `Start`, `End`, `cytoband` and `arm`. After `pp.log_ratio` also `scanned`,
-        `noise`, `response` and `weight`. After `tl.call_regions` also `gain_frequency` and `loss_frequency`, over the
-        callable groups that are not references.
+        Indexed by `var_names`: `Chromosome`, `Start`, `End`, `cytoband`, `arm` and `symbol` (the gene's own name if it
+        has none). After `pp.log_ratio` also `scanned`, `noise`, `response` and `weight`. After `tl.call_regions` also
+        `gain_frequency` and `loss_frequency`, over the callable groups that are not references.
 
     Examples
     --------
@@ -41,7 +42,7 @@ def genes(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> pd
     results = _state.Results(adata, key)
     if not _state.has_positions(results.adata):
         raise KeyError("The genes have no positions. Run `pp.annotate_genes` first.")
-    table = results.adata.var[_state.POSITION_COLUMNS].copy()
+    table = results.adata.var[_state.POSITION_COLUMNS].assign(symbol=GeneNames(results.adata).symbols)
     if results.has(_state.LOG_RATIO):
         table["scanned"] = results.weight.notna().to_numpy()
         table = table.assign(noise=results.noise.array, response=results.response.array, weight=results.weight.array)

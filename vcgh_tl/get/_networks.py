@@ -9,6 +9,7 @@ from scipy import sparse
 
 from .. import _state
 from .._core.networks.communities import CHANGED
+from .._gene_names import GeneNames
 from .._options import Names, check_choice, positions_of
 
 
@@ -30,7 +31,8 @@ def edges(adata: AnnData, *, network: Names | int = None, key: str = "vcgh") -> 
     -------
     pandas.DataFrame
         `source`, `target`, `mi` and `sign` (-1 where the calls are opposed), strongest first. After
-        `tl.relevance_networks` also `network`, which is missing for a pair between two networks.
+        `tl.relevance_networks` also `network`, which is missing for a pair between two networks. Last,
+        `source_symbol` and `target_symbol`.
 
     Examples
     --------
@@ -38,7 +40,7 @@ def edges(adata: AnnData, *, network: Names | int = None, key: str = "vcgh") -> 
     >>> adata = vc.datasets.endometrial()[:, :3000].copy()
     >>> vc.tl.relevance_networks(adata)
     >>> list(vc.get.edges(adata, network=1).columns)
-    ['source', 'target', 'mi', 'sign', 'network']
+    ['source', 'target', 'mi', 'sign', 'network', 'source_symbol', 'target_symbol']
     """
     results = _state.Results(adata, key)
     results.require(_state.MUTUAL_INFORMATION)
@@ -56,6 +58,8 @@ def edges(adata: AnnData, *, network: Names | int = None, key: str = "vcgh") -> 
     if results.has(_state.RELEVANCE_NETWORKS):
         labels = pd.Categorical(results.network)
         table["network"] = pd.Series(labels[source]).where(labels.codes[source] == labels.codes[target])
+    symbols = GeneNames(results.adata).symbols
+    table = table.assign(source_symbol=symbols[source], target_symbol=symbols[target])
     return table if network is None else table.dropna(subset="network").reset_index(drop=True)
 
 
@@ -72,8 +76,9 @@ def networks(adata: AnnData, *, key: str = "vcgh") -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        `network`, `n_genes`, `n_edges`, `density`, `n_up`, `n_down`, `n_unchanged`, and lists of the `genes` and of the
-        samples in which the network is `up`, `down` or `unchanged` (its mean call reaches +-0.5, or not).
+        `network`, `n_genes`, `n_edges`, `density`, `n_up`, `n_down`, `n_unchanged`, and lists of the `genes`, of the
+        samples in which the network is `up`, `down` or `unchanged` (its mean call reaches +-0.5, or not), and of the
+        genes' `symbols`.
 
         After `tl.chromosome_enrichment` also the network's Monte Carlo `pvalue` and `qvalue`, its best `Chromosome`,
         `copy_number_r`, `copy_number_qvalue`, `verdict` (see :func:`enrichment`) and `evidence`. They are missing for
@@ -92,10 +97,12 @@ def networks(adata: AnnData, *, key: str = "vcgh") -> pd.DataFrame:
     scores, samples = results.network_score[counted].T, adata.obs_names[counted]
     states = {"up": scores >= CHANGED, "down": scores <= -CHANGED, "unchanged": np.abs(scores) < CHANGED}
     members = adata.var_names.groupby(results.network.to_numpy(object))
+    symbols = pd.Index(GeneNames(results.adata).symbols).groupby(results.network.to_numpy(object))
     table = table.assign(
         **{f"n_{name}": flags.sum(axis=1) for name, flags in states.items()},
         genes=[list(members.get(name, [])) for name in table.index],
         **{name: [list(samples[row]) for row in flags] for name, flags in states.items()},
+        symbols=[list(symbols.get(name, [])) for name in table.index],
     )
     if results.has(_state.CHROMOSOME_ENRICHMENT) and (found := results.found(_state.CHROMOSOME_ENRICHMENT)).networks:
         table = table.join(results.verdicts.drop(columns=["n_placed", "n_on_aneuploid"]))

@@ -7,6 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import _genome, _state
+from .._gene_names import GeneNames
 from .._options import Names, check_choice
 from .._state import group_rows
 from .._tracks import by_gene, selection
@@ -78,8 +79,8 @@ def dosage(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> p
     -------
     pandas.DataFrame or PyRanges
         Indexed by gene: its position, `slope` (log2 expression per log2 DNA), `slope_error`, `r`, `qvalue` (that the
-        slope is above 0), `escape_qvalue` (that it is under half of the typical gene's), and a `verdict`:
-        `"dosage-driven"`, `"escapes"` or `"undetermined"`.
+        slope is above 0), `escape_qvalue` (that it is under half of the typical gene's), a `verdict`
+        (`"dosage-driven"`, `"escapes"` or `"undetermined"`) and its `symbol`.
 
     Examples
     --------
@@ -90,5 +91,5 @@ def dosage(adata: AnnData, *, as_pyranges: bool = False, key: str = "vcgh") -> p
     'dosage-driven'
     """
     results = _state.Results(adata, key)
-    table = results.dosage.copy()
+    table = results.dosage.assign(symbol=GeneNames(results.adata).symbols_of(results.dosage.index))
     return _genome.to_pyranges(table.rename_axis("gene").reset_index()) if as_pyranges else table

@@ -29,8 +29,11 @@ def lod(
         Scanned data. It may have been subset or reordered since.
     kind
         The scores for gain or for loss.
-    samples, genes
-        The names of the rows and genes to return. By default all.
+    samples
+        The names of the rows to return. By default all.
+    genes
+        The genes to return, by symbol, alias, Ensembl ID, Entrez ID or their name in the data, which wins. Each name
+        gives one column, which it labels. A gene that the data lacks takes the value at its place. By default all.
     by
         `"gene"`: a column for each of `var_names`. A gene that was left out of the scan takes the value of the nearest
         locus; one with no position, or on a chromosome that was not scanned, is NaN. `"locus"`: the scan's own
@@ -68,7 +71,7 @@ def lod(
 def copy_number(
     adata: AnnData,
     *,
-    kind: Literal["log2", "state"] = "log2",
+    kind: Literal["log2", "state", "level"] = "log2",
     samples: Names = None,
     genes: Names = None,
     by: Literal["gene", "locus"] = "gene",
@@ -82,7 +85,8 @@ def copy_number(
         Scanned data. It may have been subset or reordered since.
     kind
         `"log2"`: the log2 ratio, from :func:`~vcgh_tl.tl.lod_scan`. `"state"`: -1 for loss, 0 and +1 for gain, from
-        :func:`~vcgh_tl.tl.call_regions`.
+        :func:`~vcgh_tl.tl.call_regions`. `"level"`: the same, with +2 for an amplification and -2 for a deep deletion,
+        as in GISTIC and cBioPortal. :func:`regions` gives the probability of each +2 and -2.
     samples, genes, by
         As for :func:`lod`.
     key
@@ -104,8 +108,9 @@ def copy_number(
     >>> adata = vc.datasets.endometrial()
     >>> vc.tl.call_regions(adata)
     >>> adata.obs["MYC gained"] = vc.get.copy_number(adata, kind="state", genes="MYC")["MYC"] > 0
+    >>> adata.obs["ERBB2 amplified"] = vc.get.copy_number(adata, kind="level", genes="HER2")["HER2"] == 2
     """
-    check_choice("kind", kind, ["log2", "state"])
+    check_choice("kind", kind, ["log2", "state", "level"])
     results = _state.Results(adata, key)
     rows, places = selection(results, samples, genes, by)
     values = group_values(results, kind, group_rows(results)[rows], _genome.nearest(places, results.genes))

@@ -21,12 +21,16 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 def _samples(adata: AnnData, key: str) -> pd.DataFrame:
     results = _state.Results(adata, key)
+    called = results.has(_state.CALL_REGIONS)
     if not results.is_cells:
-        return _with_index(results.adata.obs, "sample")
+        lines = {f"{key}_karyotype": get.karyotype(adata, key=key).to_numpy()} if called else {}
+        return _with_index(results.adata.obs.assign(**lines), "sample")
     rows = units(results)
     table = results.groups.loc[rows.index].assign(n_cells=np.unique(group_rows(results), return_counts=True)[1])
     if results.holds(_state.Results.fraction_altered):
         table["fraction_altered"] = results.fraction_altered.to_numpy()[rows.to_numpy()]
+    if called:
+        table["karyotype"] = get.karyotype(adata, by="group", key=key).to_numpy()
     return _with_index(table, "sample")
 
 
@@ -78,9 +82,9 @@ TABLES: dict[str, tuple[_state.Slot[Any], Callable[..., pd.DataFrame]]] = {
 def write_tables(adata: AnnData, folder: str | PathLike[str], *, key: str = "vcgh") -> list[Path]:
     """Write every table that the analysis has, as tab-separated UTF-8 files.
 
-    They are those of :mod:`vcgh_tl.get`, with 0-based, half-open coordinates, and `samples.tsv`, which is `obs`. Cells
-    are listed by group. Text that a spreadsheet would run as a formula gets a leading apostrophe (`'=1+1`); all other
-    text, such as `001`, is written as it is. Lists are joined by commas.
+    They are those of :mod:`vcgh_tl.get`, with 0-based, half-open coordinates, and `samples.tsv`, which is `obs` and the
+    karyotype. Cells are listed by group. Text that a spreadsheet would run as a formula gets a leading apostrophe
+    (`'=1+1`, `'+7, -10`); all other text, such as `001`, is written as it is. Lists are joined by commas.
 
     Parameters
     ----------

@@ -8,6 +8,7 @@ from ._heatmap import heatmap
 from ._ideogram import ideogram
 from ._mi_distribution import mi_distribution
 from ._network import network
+from ._oncoprint import oncoprint
 from ._profile import profile
 from ._ratio_histogram import ratio_histogram
 from ._region import region
@@ -21,6 +22,7 @@ __all__ = [
     "ideogram",
     "mi_distribution",
     "network",
+    "oncoprint",
     "profile",
     "ratio_histogram",
     "region",

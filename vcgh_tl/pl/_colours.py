@@ -10,6 +10,7 @@ from .. import _rows
 
 GAIN, LOSS = "#b2182b", "#2166ac"
 STATES = {"gain": GAIN, "loss": LOSS}
+LEVELS = {2: ("Amplification", GAIN), 1: ("Gain", "#f4a582"), -1: ("Loss", "#92c5de"), -2: ("Deep deletion", LOSS)}
 MISSING = "#b3b3b3"
 INK = "#222222"
 # Pure white at the centre and an odd number of steps, so that neutral is the paper's own colour.

@@ -17,10 +17,11 @@ Chromosomes = str | int | Sequence[str] | None
 
 @dataclass(frozen=True)
 class GenomeAxis:
-    """Chromosome `names[i]` runs from `edges[i]` to `edges[i + 1]`."""
+    """Chromosome `names[i]` runs from `edges[i]` to `edges[i + 1]`. A `view` shows only a part of one."""
 
     names: pd.Index
     edges: Array
+    view: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, loci: pd.DataFrame, genome: str, chromosomes: Chromosomes = None) -> "GenomeAxis":
@@ -38,6 +39,20 @@ class GenomeAxis:
         if genome:
             lengths = np.fmax(lengths, _genome.chromosome_lengths(genome).reindex(names).to_numpy(float))
         return cls(names, np.r_[0, np.cumsum(lengths)])
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The ends of what is shown."""
+        return self.view or (0, self.edges[-1])
+
+    def shown(self, loci: pd.DataFrame) -> Array:
+        """The rows of `loci` that can be seen. Each reaches halfway to its neighbours."""
+        rows = np.flatnonzero(self.codes(loci) >= 0)
+        if self.view is None:
+            return rows
+        centres = self.place(loci)[rows]
+        first, last = np.searchsorted((centres[:-1] + centres[1:]) / 2, self.view)
+        return rows[first : last + 1]
 
     def codes(self, table: pd.DataFrame) -> Array:
         """Each row's chromosome as a place in `names`, or -1."""
@@ -67,11 +82,11 @@ class GenomeAxis:
 
     def label(self, ax: Axes) -> None:
         """Make this the x axis of `ax`: names for several chromosomes, megabases for one."""
-        ax.set_xlim(0, self.edges[-1])
+        ax.set_xlim(*self.limits)
         short = [name.removeprefix("chr") for name in self.names]
         if len(short) == 1:
             ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
-            ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x / 1e6:g}"))
+            ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x / 1e6:.9g}"))
             ax.tick_params(axis="x", labelsize="small")
             ax.set_xlabel(f"Position on chromosome {literal(short[0])} (Mb)")
             return

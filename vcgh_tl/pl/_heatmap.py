@@ -23,7 +23,9 @@ from ._cluster import cluster_order
 from ._genome_axis import Chromosomes, GenomeAxis
 from ._image import TITLES, draw_image, draw_scale, norm_of, palette_of
 from ._raster import MOST_ROWS, rasterise
+from ._spread_labels import SpreadLabels
 from ._tracks import Track, track_of
+from ._zoom import genes_to_name, zoomed_axis
 
 _MOST_NAMES = 50
 _MOST_CATEGORIES = 100
@@ -33,10 +35,11 @@ _LEGEND_ROWS = 20
 def heatmap(
     adata: AnnData,
     *,
-    kind: Literal["log2", "state", "lod", "ratio"] | None = None,
+    kind: Literal["log2", "state", "level", "lod", "ratio"] | None = None,
     order: Literal["cluster", "given"] | Sequence[str] | None = "cluster",
     groupby: str | None = None,
     chromosomes: Chromosomes = None,
+    region: str | None = None,
     vmin: float | None = None,
     vmax: float | None = None,
     cmap: str | Colormap | None = None,
@@ -53,10 +56,11 @@ def heatmap(
     adata
         Scanned data. It may have been subset or reordered since; every scanned locus is still drawn.
     kind
-        `"log2"`: the copy-number ratio. `"state"`: the regions of :func:`~vcgh_tl.tl.call_regions`. `"lod"`: the
-        larger of the two LOD scores, that of loss as a negative number. `"ratio"`, for cells only: each cell's own
-        log2 ratios, lightly smoothed along each chromosome. A cell has its own LOD scores too, but shares `"log2"` and
-        `"state"` with its group. By default `"ratio"` for cells, else `"log2"`.
+        `"log2"`: the copy-number ratio. `"state"`: the regions of :func:`~vcgh_tl.tl.call_regions`. `"level"`: the
+        same, with +2 for amplifications and -2 for deep deletions. `"lod"`: the larger of the two LOD scores, that of
+        loss as a negative number. `"ratio"`, for cells only: each cell's own log2 ratios, lightly smoothed along each
+        chromosome. A cell has its own LOD scores too, but shares the other kinds with its group.
+        By default `"ratio"` for cells, else `"log2"`.
     order
         `"cluster"` puts similar rows together, by what is drawn; cells stay with their group. `"given"` or None keeps
         the order of `obs`. A list of names draws only those rows, in that order.
@@ -65,9 +69,12 @@ def heatmap(
         of `uns[f"{groupby}_colors"]` if scanpy has stored any.
     chromosomes
         One name or several. By default all that were scanned.
+    region
+        Zoom in, and name the known drivers there: on an arm (`"17q"`), bands (`"17q12"`, `"17q12-q21"`), a range
+        (`"chr17:39,000,000-40,500,000"`), a chromosome, or a gene (`"ERBB2"`) with at least 2 Mb on each side.
     vmin, vmax
         The ends of the colour scale, which keeps 0 at its centre if it lies between them. One alone is mirrored. By
-        default -1 and 1, or for LOD scores what suits the data.
+        default -1 and 1, -2 and 2 for levels, or for LOD scores what suits the data.
     cmap
         A colour map. By default blue for loss and red for gain.
     key
@@ -97,7 +104,7 @@ def heatmap(
     check_choice("kind", kind, [name for name in TITLES if name != "ratio" or results.is_cells])
     by_cell = results.is_cells and kind in ("ratio", "lod")
     track = track_of(results, "log2" if by_cell else kind)
-    axis = GenomeAxis.of(track.loci, results.genome, chromosomes)
+    axis, place = zoomed_axis(results, track.loci, chromosomes, region)
     groups = group_rows(results)
     groups = np.where(results.groups["callable"].to_numpy()[groups], groups, -1)
     rows = _row_order(results, order, track, axis, groups)
@@ -126,7 +133,11 @@ def heatmap(
     else:
         ax.set_yticks([])
         ax.set_ylabel(_text.counted(len(rows), _samples.row_noun(results)))
-    draw_scale(ax, image, kind, discrete=kind == "state" and len(rows) <= MOST_ROWS)
+    genes = genes_to_name(results, axis, place) if place else pd.DataFrame()
+    if len(genes):
+        points = np.c_[genes["x"], np.full(len(genes), -0.5)]
+        SpreadLabels(ax, points, list(genes["symbol"]), -0.5, 1, upright=False, fontsize="small", fontstyle="italic")
+    draw_scale(ax, image, kind, discrete=len(rows) <= MOST_ROWS, lift=0.27 if len(genes) else 0)
     if groupby is not None:
         _draw_strip(ax, groupby, codes[rows], [*labels.categories, "no label"], [*colours, _colours.MISSING])
     return ax
@@ -142,7 +153,7 @@ def _row_order(results: _state.Results, order: Any, track: Track, axis: GenomeAx
         return rows
     present = np.unique(groups[groups >= 0])
     present = present[np.argsort(pd.util.hash_array(results.groups.index[present].to_numpy(object)), kind="stable")]
-    ranks = pd.Index(cluster_order(track, present, np.flatnonzero(axis.codes(track.loci) >= 0))).get_indexer(groups)
+    ranks = pd.Index(cluster_order(track, present, axis.shown(track.loci))).get_indexer(groups)
     return np.argsort(np.where(ranks < 0, len(present), ranks), kind="stable")
 
 

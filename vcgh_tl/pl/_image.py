@@ -18,8 +18,13 @@ from ._raster import FocalImage
 TITLES = {
     "log2": "Copy number (log$_2$ ratio)",
     "state": "Copy number",
+    "level": "Copy-number level",
     "lod": "LOD (loss negative)",
     "ratio": "Smoothed log$_2$ ratio",
+}
+_STEPS = {
+    "state": {-1: "loss", 0: "neutral", 1: "gain"},
+    "level": {-2: "\N{MINUS SIGN}2", -1: "\N{MINUS SIGN}1", 0: "0", 1: "+1", 2: "+2"},
 }
 
 
@@ -35,7 +40,7 @@ def draw_image(
     image = FocalImage(ax, cmap=palette, norm=norm, interpolation="nearest")
     image.set(data=pixels, clip_path=ax.patch, rasterized=True)
     image.origin = "upper"
-    image.set_extent((0, axis.edges[-1], n_rows - 0.5, -0.5))
+    image.set_extent((*axis.limits, n_rows - 0.5, -0.5))
     ax.add_image(image)
     axis.draw_borders(ax, "#666666", zorder=2)
     axis.label(ax)
@@ -45,7 +50,7 @@ def draw_image(
 
 def norm_of(kind: str, pixels: Array, vmin: float | None, vmax: float | None) -> Normalize:
     """The ends of the colour scale."""
-    limit = 1.0
+    limit = 2.0 if kind == "level" else 1.0
     if kind == "lod":
         scores = np.abs(pixels[np.abs(pixels) >= NOTABLE_LOD])
         limit = 5 * float(np.ceil(np.median(scores) / 5)) if len(scores) else 5.0
@@ -56,16 +61,17 @@ def norm_of(kind: str, pixels: Array, vmin: float | None, vmax: float | None) ->
     return TwoSlopeNorm(0, low, high) if low < 0 < high and low != -high else Normalize(low, high)
 
 
-def draw_scale(ax: Axes, image: FocalImage, kind: str, *, discrete: bool) -> None:
-    """A colour bar above the right corner, where neither names nor a legend can run into it."""
-    bar_ax = ax.inset_axes((-1.75, 0.08, 1.6, 0.1), transform=inches_from(ax, 1, 1))
+def draw_scale(ax: Axes, image: FocalImage, kind: str, *, discrete: bool, lift: float = 0) -> None:
+    """A colour bar above the right corner, clear of names and legends, and higher by `lift` inches."""
+    bar_ax = ax.inset_axes((-1.75, 0.08 + lift, 1.6, 0.1), transform=inches_from(ax, 1, 1))
     bar_ax.grid(False)
-    steps: dict[str, Any] = {"boundaries": [-1.5, -0.5, 0.5, 1.5], "values": [-1, 0, 1]} if discrete else {}
-    bar = ax.figure.colorbar(
-        image, cax=bar_ax, location="top", extend="neither" if kind == "state" else "both", **steps
-    )
-    if kind == "state":
-        bar.set_ticks([-1, 0, 1], labels=["loss", "neutral", "gain"])
+    names = _STEPS.get(kind, {})
+    steps: dict[str, Any] = {}
+    if discrete and names:
+        steps = {"boundaries": np.arange(min(names) - 0.5, max(names) + 1), "values": list(names)}
+    bar = ax.figure.colorbar(image, cax=bar_ax, location="top", extend="neither" if names else "both", **steps)
+    if names:
+        bar.set_ticks(list(names), labels=list(names.values()))
     else:
         low, high = image.get_clim()
         ticks = [low, 0, high] if low < 0 < high else [low, high]

@@ -15,7 +15,8 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from .. import _genome, _state
 from .._core.kernels import Array
 from .._core.networks.communities import strongest_edges
-from .._options import Seed, check_count, positions_of, seed_of
+from .._gene_names import GeneNames
+from .._options import Seed, as_list, check_count, positions_of, seed_of
 from . import _colours, _text
 from ._canvas import axes_or_new, nothing_to_draw
 from ._graph_layout import graph_layout
@@ -53,8 +54,9 @@ def network(
     network
         Its name in :func:`~vcgh_tl.get.networks`: 1 is the largest.
     labels
-        The genes to name: a list, a number of the best connected, all (True) or none (False). By default all of up to
-        60 genes, or else 20. A name that would touch another is left out; a larger figure has room for more.
+        The genes to name, by their symbols: a list, a number of the best connected, all (True) or none (False). By
+        default all of up to 60 genes, or else 20. A name that would touch another is left out; a larger figure has room
+        for more.
     n_neighbours
         Draw an edge only if it is among so many strongest of either gene, or holds the network together. By default all
         edges of up to 300, or else 4 for each gene. The title says how many are drawn.
@@ -89,8 +91,8 @@ def network(
     # In order of their names, so that the layout does not depend on the order of var.
     genes = genes[np.argsort(adata.var_names[genes].to_numpy(object), kind="stable")]
     graph, signs = (matrix[genes][:, genes].sorted_indices() for matrix in (results.mi, results.mi_sign))
-    n_edges, names = graph.nnz // 2, adata.var_names[genes]
-    named = _named(labels, names, graph.sum(axis=1))
+    n_edges, lookup = graph.nnz // 2, GeneNames(results.adata)
+    named = _named(labels, lookup, genes, graph.sum(axis=1))
     edges = _thinned(graph, n_neighbours or (len(genes) if n_edges <= _MOST_EDGES else _NEIGHBOURS))
     points = graph_layout(edges, seed_of(rng))
 
@@ -99,7 +101,7 @@ def network(
     entries = _draw_genes(ax, points, _chromosomes(results.adata.var)[genes], diameter)
     entries |= _draw_edges(ax, points, edges, signs)
     if len(named):
-        PointLabels(ax, points, diameter / 2 + 0.5, named, list(names[named]))
+        PointLabels(ax, points, diameter / 2 + 0.5, named, list(lookup.symbols[genes[named]]))
     reach = np.maximum(np.abs(points).max(axis=0), 0.5) * (
         1.6 if len(genes) <= 10 else 1.2 if len(genes) < 100 else 1.08
     )
@@ -118,14 +120,18 @@ def _thinned(graph: sparse.csr_array, n_neighbours: int) -> sparse.coo_array:
     return sparse.coo_array(tree.maximum(strongest_edges(graph, n_neighbours)))
 
 
-def _named(labels: bool | int | Sequence[str] | None, names: pd.Index, strength: Array) -> Array:
+def _named(labels: bool | int | Sequence[str] | None, lookup: GeneNames, genes: Array, strength: Array) -> Array:
     """The genes to name, in the order in which they get room."""
     if labels is None:
-        labels = True if len(names) <= _ALL_NAMED else _HUBS
+        labels = True if len(genes) <= _ALL_NAMED else _HUBS
     if isinstance(labels, bool):
-        labels = len(names) * labels
+        labels = len(genes) * labels
     if not isinstance(labels, int | np.integer):
-        return positions_of(names, labels, "genes of this network")
+        wanted = as_list(labels)
+        found = [np.flatnonzero(np.isin(genes, columns)) for columns in lookup.columns(wanted)]
+        if unknown := [name for name, places in zip(wanted, found, strict=True) if not len(places)]:
+            raise KeyError(f"Unknown genes of this network: {unknown[:10]}. It has {list(lookup.symbols[genes[:3]])}.")
+        return np.array([place for places in found for place in places], int)
     check_count("labels", labels, 0)
     return np.argsort(-strength, kind="stable")[:labels]
 

@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from .. import _state, get
 from .._core.kernels import Array
@@ -16,8 +16,12 @@ from .._options import positions_of
 from .._state import group_rows
 from . import _colours, _text
 from ._canvas import axes_or_new, panel_below
+from ._driver_labels import name_drivers
 from ._genome_axis import Chromosomes, GenomeAxis
 from ._tracks import track_of
+from ._zoom import zoomed_axis
+
+_LINEAR_REACH = 2  # log2
 
 
 def profile(
@@ -25,6 +29,7 @@ def profile(
     sample: str | None = None,
     *,
     chromosomes: Chromosomes = None,
+    region: str | None = None,
     key: str = "vcgh",
     ax: Axes | None = None,
 ) -> Axes:
@@ -35,6 +40,9 @@ def profile(
     :func:`~vcgh_tl.tl.call_regions` has run. For a cell the points are loci; they and the LOD are its own, while the
     line and the regions are its group's.
 
+    Known oncogenes that are amplified, and suppressors that are deeply deleted, are named. Where the copy number passes
+    a log2 ratio of 2, the y axis is compressed away from 0 (an asinh scale), so that whole arms can still be read.
+
     Parameters
     ----------
     adata
@@ -43,6 +51,9 @@ def profile(
         The name of the row. It can be left out if there is only one.
     chromosomes
         One name or several. By default all that were scanned.
+    region
+        Zoom in, and name the known drivers there: on an arm (`"17q"`), bands (`"17q12"`, `"17q12-q21"`), a range
+        (`"chr17:39,000,000-40,500,000"`), a chromosome, or a gene (`"ERBB2"`) with at least 2 Mb on each side.
     key
         The name of the analysis.
     ax
@@ -52,7 +63,7 @@ def profile(
     -------
     matplotlib.axes.Axes
         The upper panel, with x in base pairs along the chromosomes, laid end to end. The most extreme genes lie
-        outside its y limits. The lower panel is the last of `ax.figure.axes`.
+        outside its y limits, unless `region` is given. The lower panel is the last of `ax.figure.axes`.
 
     Examples
     --------
@@ -60,9 +71,10 @@ def profile(
     >>> adata = vc.datasets.endometrial()
     >>> vc.tl.call_regions(adata)
     >>> ax = vc.pl.profile(adata, adata.obs["vcgh_fraction_altered"].idxmax(), chromosomes=["chr1", "chr8"])
+    >>> ax = vc.pl.profile(adata, adata.obs_names[0], region="ERBB2")
     """
     results = _state.Results(adata, key)
-    axis = GenomeAxis.of(results.loci, results.genome, chromosomes)
+    axis, place = zoomed_axis(results, results.loci, chromosomes, region)
     rows = positions_of(adata.obs_names, sample, "samples")
     if len(rows) != 1:
         raise ValueError(
@@ -76,6 +88,7 @@ def profile(
     if results.holds(_state.Results.log2):
         lod_ax = panel_below(ax, 0.3)
         _draw_ratios(ax, results, axis, rows[0], group)
+        name_drivers(ax, results, axis, place, group)
         ax.tick_params(axis="x", bottom=False, labelbottom=False)
     _draw_lod(lod_ax, results, axis, name)
     regions = get.regions(adata, samples=name, key=key) if results.has(_state.CALL_REGIONS) else None
@@ -109,15 +122,18 @@ def _draw_heading(ax: Axes, name: str, is_callable: bool) -> None:
 
 def _draw_ratios(ax: Axes, results: _state.Results, axis: GenomeAxis, row: int, group: Array) -> None:
     track = track_of(results, "log2")
-    x, levels = axis.steps(track.loci, track.read(group, np.arange(len(track.loci)))[0])
-    reach = levels[np.isfinite(levels)]
+    values = track.read(group, np.arange(len(track.loci)))[0]
+    x, levels = axis.steps(track.loci, values)
+    reach = np.nan_to_num(values[axis.shown(track.loci)])
+    compressed = axis.view is None and np.abs(reach).max() > _LINEAR_REACH
     is_cell = results.is_cells
     # A cell that is not callable has zeros in place of ratios.
     if results.callable.iloc[row] if is_cell else results.holds(_state.Results.ratio):
         positions = axis.place(results.loci if is_cell else results.adata.var)
         ratios = (results.cell_ratio if is_cell else results.ratio)[row]
         known = np.isfinite(positions) & np.isfinite(ratios)
-        size = float(np.clip(10_000 / max(known.sum(), 1), 2, 9))
+        seen = known & (positions >= axis.limits[0]) & (positions <= axis.limits[1])
+        size = float(np.clip(10_000 / max(seen.sum(), 1), 2, 16 if axis.view else 9))
         style = {
             "color": "#8c8c8c",
             "alpha": 0.9 if is_cell else 0.5,
@@ -126,10 +142,15 @@ def _draw_ratios(ax: Axes, results: _state.Results, axis: GenomeAxis, row: int, 
             "label": "Locus" if is_cell else "Gene",
         }
         ax.scatter(positions[known], ratios[known], size, **style)  # type: ignore[arg-type]
-        if known.any():
-            reach = np.r_[reach, np.quantile(ratios[known], [0.005, 0.995])]
+        if seen.any():
+            reach = np.r_[reach, np.quantile(ratios[seen], [0, 1] if axis.view else [0.005, 0.995])]
     label = "Group's copy number" if is_cell else "Copy number"
     ax.plot(x, levels, color=_colours.INK, linewidth=1.1, solid_capstyle="butt", label=label)
+    if compressed:
+        ax.set_yscale("asinh", linear_width=1)
+        ax.yaxis.set_major_locator(FixedLocator([-8, -4, -2, -1, 0, 1, 2, 4, 6, 8, 12]))
+        ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _text.signed(value, 0)))
+        ax.yaxis.set_minor_locator(NullLocator())
     ax.set_ylim(1.1 * reach.min(initial=-1), 1.1 * reach.max(initial=1))
     ax.set_ylabel("log$_2$ ratio")
 
@@ -141,7 +162,7 @@ def _draw_lod(ax: Axes, results: _state.Results, axis: GenomeAxis, name: str) ->
         x, y = axis.steps(results.loci, scores.to_numpy()[0])
         # The outline keeps peaks that are narrower than a pixel.
         ax.fill_between(x, sign * y, color=_colours.STATES[kind], linewidth=0.4, label=f"LOD of {kind}")
-        reach = max(reach, float(np.nan_to_num(y).max()))
+        reach = max(reach, float(np.nan_to_num(scores.to_numpy()[0, axis.shown(results.loci)]).max()))
     ax.set_ylim(-1.1 * reach, 1.1 * reach)
     ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], symmetric=True))
     ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):g}"))

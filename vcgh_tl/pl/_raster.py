@@ -16,7 +16,7 @@ _BLOCK = 2**21  # values
 
 def rasterise(track: Track, axis: GenomeAxis, groups: Array) -> Array:
     """A picture of rows that show `groups` (-1 for none). A pixel is the mean of its rows' strongest loci."""
-    columns = np.flatnonzero(axis.codes(track.loci) >= 0)
+    columns = axis.shown(track.loci)
     first, last = _loci_of_pixels(axis, axis.codes(track.loci)[columns], axis.place(track.loci)[columns])
     height, rows = min(len(groups), MOST_ROWS), np.flatnonzero(groups >= 0)
     distinct, owner = np.unique(groups[rows], return_inverse=True)
@@ -40,8 +40,9 @@ def _stronger(high: Array, low: Array) -> Array:
 
 def _loci_of_pixels(axis: GenomeAxis, codes: Array, positions: Array) -> tuple[Array, Array]:
     """The first and last locus of each pixel column. A locus reaches halfway to its neighbours on its chromosome."""
+    low, high = axis.limits
     # Chromosomes end on whole pixels, so that no pixel mixes two.
-    borders = np.round(axis.edges / axis.edges[-1] * COLUMNS)
+    borders = np.round((axis.edges - low) / (high - low) * COLUMNS)
     centres = np.interp(positions, axis.edges, borders)
     limits = np.where(np.diff(codes) == 0, (centres[:-1] + centres[1:]) / 2, borders[codes[1:]])
     pixels = np.arange(COLUMNS)

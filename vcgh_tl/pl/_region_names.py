@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from .. import _genome, _state
+from .. import _state
+from ._places import find_place
 
 
 def region_names(table: pd.DataFrame) -> list[str]:
@@ -26,25 +27,10 @@ def find_region(results: _state.Results, table: pd.DataFrame, wanted: int | str)
         return int(wanted)
     if wanted in names:
         return names.index(wanted)
-    if (places := _places(results, wanted)).empty:
+    if (place := find_place(results, wanted)) is None:
         raise KeyError(f"{wanted!r} is neither a cytoband nor a placed gene. {known}")
-    own = places[places["Chromosome"] == places["Chromosome"].iloc[0]]
-    beside = table["Chromosome"].astype(str) == str(own["Chromosome"].iloc[0])
+    beside = table["Chromosome"].astype(str).isin([place.chromosome, f"chr{place.chromosome}"])
     for start, end in (("Start", "End"), ("wide_start", "wide_end")):
-        if len(rows := np.flatnonzero(beside & (table[start] < own["End"].max()) & (table[end] > own["Start"].min()))):
+        if len(rows := np.flatnonzero(beside & (table[start] < place.end) & (table[end] > place.start))):
             return int(rows[0])
     raise KeyError(f"No common region holds {wanted!r}. {known}")
-
-
-def _places(results: _state.Results, name: str) -> pd.DataFrame:
-    """The intervals of a gene, or of the bands whose names begin so."""
-    genes, var = results.genes, results.adata.var
-    if len(found := var.loc[var.index == name, ["Chromosome", "Start", "End"]].dropna()):
-        return found
-    symbols = pd.Index(_genome.symbols(genes, results.genome)).str.upper()
-    if len(found := genes[(genes.index == name) | (symbols == name.upper())]) or not results.genome:
-        return found
-    bands, name = _genome.cytobands(results.genome), name.removeprefix("chr")
-    labels = bands["Chromosome"].astype(str).str.removeprefix("chr") + bands["name"].astype(str)
-    # A bare number would match chromosome 1 with 10 to 19.
-    return bands[labels.str.startswith(name) & ("p" in name or "q" in name)]

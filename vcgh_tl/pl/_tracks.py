@@ -23,7 +23,7 @@ class Track:
 
 
 def track_of(results: _state.Results, kind: str) -> Track:
-    """The log2 ratios, the states, or the larger of the two LODs with that of loss negative."""
+    """The log2 ratios, the states, the levels, or the larger of the two LODs with that of loss negative."""
     if kind == "lod":
         return Track(results.loci, _lod_reader(results))
     if kind == "log2" and results.has(_state.LOD_SCAN) and not results.holds(_state.Results.log2):

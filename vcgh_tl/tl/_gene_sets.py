@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _state
 from .._core.kernels import Array
+from .._gene_names import GeneNames
 from .._logging import logger
 from .._options import as_list
 
@@ -31,20 +31,17 @@ def gene_sets_of(adata: AnnData, source: Any) -> dict[str, Array]:
         source = {label: genes.index for label, genes in source.groupby(source.array, observed=True)}
     if not isinstance(source, Mapping):
         source = {"genes": source}
-    columns = pd.concat(
-        [pd.Series(range(adata.n_vars), names) for names in (adata.var_names, _state.gene_names(adata))]
-    )
-    named = pd.DataFrame(
-        [(str(label), str(gene)) for label, genes in source.items() for gene in as_list(genes)], columns=["set", "gene"]
-    )
-    matched = named.merge(columns.rename("column"), left_on="gene", right_index=True)
-    if matched.empty:
-        raise ValueError(
-            f"No gene of the sets is in `var`: they have {list(named['gene'][:3])}, it {list(adata.var_names[:3])}."
-        )
-    if lost := list(named["gene"][~named["gene"].isin(columns.index)].unique()):
+    lookup = GeneNames(adata)
+    named = {str(label): [str(gene) for gene in as_list(genes)] for label, genes in source.items()}
+    names = list(dict.fromkeys(gene for genes in named.values() for gene in genes))
+    columns = dict(zip(names, lookup.columns(names), strict=True))
+    lost = [name for name in names if not len(columns[name])]
+    if len(lost) == len(names):
+        raise ValueError(f"No gene of the sets is in `var`: they have {names[:3]}, it {list(adata.var_names[:3])}.")
+    if lost:
         logger.info(f"Left out {len(lost):,} genes of the sets that are not in var: {lost[:10]}")
-    return {label: np.unique(rows) for label, rows in matched.groupby("set", sort=False)["column"]}
+    sets = {label: np.concatenate([columns[gene] for gene in genes]) for label, genes in named.items() if genes}
+    return {label: np.unique(found) for label, found in sets.items() if len(found)}
 
 
 def _markers(ranking: Mapping[str, Any]) -> dict[str, Array]:
