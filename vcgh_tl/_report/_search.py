@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import _genome, _state
+from .._gene_names import GeneNames
 from .._state import cohort_groups, group_names
 from ..pl._samples import noun
 from ._tables import loci, table
@@ -48,10 +49,10 @@ def _genes(results: _state.Results) -> pd.DataFrame:
         scanned = results.weight.notna().to_numpy()
     else:
         scanned = results.adata.var_names.isin(results.genes.index)
-    genes = genes.assign(use=np.where(scanned, "scanned", "not scanned")).dropna(subset=_PLACE)
-    genes = genes.astype({"Start": int, "End": int})
-    symbols, names = _genome.symbols(genes, results.genome), genes.index.to_numpy(object)
-    genes = genes.assign(symbol=symbols, own_name=np.where(symbols == names, "", names))
+    genes = genes.assign(use=np.where(scanned, "scanned", "not scanned"), symbol=GeneNames(results.adata).symbols)
+    genes = genes.dropna(subset=_PLACE).astype({"Start": int, "End": int})
+    symbols, names = genes["symbol"].to_numpy(object), genes.index.to_numpy(object)
+    genes = genes.assign(own_name=np.where(symbols == names, "", names))
     if results.genome:
         known = _genome.gene_table(results.genome).dropna(subset="symbol")
         others = known[known["protein_coding"] & ~known["symbol"].isin(symbols)]

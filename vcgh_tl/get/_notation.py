@@ -39,8 +39,8 @@ class Notation:
 
     def line(self, levels: Array) -> str:
         """Chromosomes and arms, then their parts, then amplifications and deep deletions, each in genome order."""
-        broad: list[str] = []
-        partial: list[tuple[int, Span, int]] = []
+        broad: list[tuple[int, str]] = []
+        partial: list[tuple[Span, int]] = []
         focal: list[tuple[Span, int]] = []
         for first, stop in pairwise(self._layout.chromosome_edges.tolist()):
             for sign in (1, -1):
@@ -48,36 +48,37 @@ class Notation:
                 if not (own > 0).any():
                     continue
                 names, rest = self._broad(own > 0, first)
-                broad += [f"{'+' if sign > 0 else '-'}{name}" for name in names]
+                broad += [(start, f"{'+' if sign > 0 else '-'}{name}") for start, name in names]
                 focal += [((first + a, first + b), 2 * sign) for a, b in _runs(own == 2, 0)]
                 for a, b in _runs(rest, _GAP):
                     # The shoulders of an amplicon are not an event of their own.
                     if not (own[a:b] == 2).any() or np.sum(own[a:b] == 1) >= _GAP:
-                        partial.append((b - a, (first + a, first + b), sign))
-        longest = sorted(partial, key=lambda event: -event[0])[: self._max_minor]
-        events = [
-            f"{'dup' if sign > 0 else 'del'}({self._place(span)})" for _, span, sign in sorted(longest, key=_span)
-        ]
-        others = sorted((event for event in focal if not self._drivers_in(*event)), key=lambda e: e[0][0] - e[0][1])
+                        partial.append(((first + a, first + b), sign))
+        longest = sorted(sorted(partial, key=_longest_first)[: self._max_minor])
+        others = sorted((event for event in focal if not self._drivers_in(*event)), key=_longest_first)
         left_out = [] if self._max_minor is None else others[self._max_minor :]
+        events = [f"{'dup' if sign > 0 else 'del'}({self._place(span)})" for span, sign in longest]
         events += [self._focal(*event) for event in sorted(focal) if event not in left_out]
-        line, n_more = ", ".join(dict.fromkeys(broad + events)), len(partial) - len(longest) + len(left_out)
+        line, n_more = (
+            ", ".join(dict.fromkeys([name for _, name in sorted(broad)] + events)),
+            len(partial) - len(longest) + len(left_out),
+        )
         if not line:
             return f"{n_more} minor event{'s' * (n_more > 1)}" if n_more else "no gain or loss found"
         return f"{line}, and {n_more} more" if n_more else line
 
-    def _broad(self, changed: Array, first: int) -> tuple[list[str], Array]:
-        """The chromosome or the arms that have changed, and the changed genes that those leave."""
+    def _broad(self, changed: Array, first: int) -> tuple[list[tuple[int, str]], Array]:
+        """The first gene and name of the chromosome or arms that have changed, and the changed genes outside them."""
         edges = self._layout.arm_edges - first
         edges = edges[(edges >= 0) & (edges <= len(changed))]
         arms = [(a, b) for a, b in pairwise(edges) if b - a >= FEWEST_ARM_GENES]
         whole = [(a, b) for a, b in arms if changed[a:b].mean() >= ARM_SHARE]
         name, rest = self._chromosome[first], changed.copy()
         if whole == arms and changed.mean() >= ARM_SHARE and name not in self._unseen:
-            return [name], np.zeros_like(rest)
+            return [(first, name)], np.zeros_like(rest)
         for a, b in whole:
             rest[a:b] = False
-        return [self._arm[first + a] or name for a, _ in whole], rest
+        return [(first + a, self._arm[first + a] or name) for a, _ in whole], rest
 
     def _place(self, span: Span) -> str:
         first, last = span[0], span[1] - 1
@@ -102,8 +103,8 @@ class Notation:
         return GeneNames(self._results.adata).symbols_of(self._results.genes.index)
 
 
-def _span(event: tuple[int, Span, int]) -> Span:
-    return event[1]
+def _longest_first(event: tuple[Span, int]) -> int:
+    return event[0][0] - event[0][1]
 
 
 def _half_scanned(genome: str, scanned: set[str]) -> set[str]:

@@ -117,6 +117,7 @@ def _commonest(results: _state.Results, groups: Array, n_genes: int) -> tuple[li
     levels = group_values(results, "level", groups, drivers["gene"].to_numpy())
     counts = pd.Series(np.sum(levels == drivers["level"].to_numpy(), axis=0))
     top = counts[counts > 0].nlargest(n_genes).index.to_numpy(int)
+    top = top[np.argsort(-np.sum(np.abs(levels[:, top]) == 2, axis=0), kind="stable")]  # by the share that is shown
     return list(drivers["symbol"].iloc[top]), levels[:, top]
 
 
