@@ -113,5 +113,7 @@ def copy_number(
     check_choice("kind", kind, ["log2", "state", "level"])
     results = _state.Results(adata, key)
     rows, places = selection(results, samples, genes, by)
-    values = group_values(results, kind, group_rows(results)[rows], _genome.nearest(places, results.genes))
+    values = group_values(
+        results, kind, group_rows(results)[rows], _genome.nearest(places, results.genes), _genome.midpoints(places)
+    )
     return pd.DataFrame(values, adata.obs_names[rows], places.index, copy=False)
