@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 
 import vcgh_tl as vc
 from vcgh_tl import _genome, _state
+from vcgh_tl._cli._run import _summarise
+from vcgh_tl._report._sections import _regions
 from vcgh_tl.get._notation import Notation
 from vcgh_tl.pl._oncoprint import _sample_order
 
@@ -81,6 +83,20 @@ def test_karyotype_of_planted_events(tumours, tmp_path):
     pd.testing.assert_series_equal(vc.get.karyotype(tumours[[3, 0]]), lines.iloc[[3, 0]])
     vc.io.write_tables(tumours, tmp_path)
     assert pd.read_table(tmp_path / "samples.tsv")["vcgh_karyotype"][0] == f"'{lines.iloc[0]}"
+
+
+def test_the_command_prints_the_karyotypes_of_a_few_samples(tumours, tmp_path, capsys):
+    for adata in (tumours[:2], tumours):
+        _summarise(adata, tmp_path)
+        assert (f"{tumours.obs_names[0]}: +1q, -10, " in capsys.readouterr().out) == (adata.n_obs == 2)
+
+
+def test_the_report_lists_levels_probabilities_and_genes(tumours):
+    data = _regions(_state.Results(tumours, "vcgh")).tables[0].data
+    table = pd.DataFrame(data["rows"], columns=[column["label"] for column in data["columns"]])
+    amplicons = table[table["Gene names"].str.contains("ERBB2")]
+    assert list(amplicons["Level"]) == ["+2"] * 3
+    assert (amplicons["Probability"] > 0.9).all()
 
 
 def test_karyotype_does_not_call_a_failed_sample_normal(normals):

@@ -81,8 +81,7 @@ def _regions(results: _state.Results) -> Section:
     unit = noun(results)
     frame = called_regions(results).rename(columns={"sample": unit})
     if "level" in frame:  # results saved before there were levels have none
-        frame = frame.assign(call=frame["level"].map(_LEVELS), symbols=frame["genes"].astype(object))
-        frame["symbols"] = frame["symbols"].str.replace(r",\s*", ", ", regex=True)
+        frame = frame.assign(call=frame["level"].map(_LEVELS), symbols=frame["genes"])
     columns = f"{unit} state call probability cytoband locus n_genes log2_ratio lod qvalue symbols"
     text = (
         f"The gains and losses of each {unit}. The probability is that of an amplification (+2) or a deep deletion "

@@ -22,7 +22,7 @@ def name_drivers(ax: Axes, results: _state.Results, axis: GenomeAxis, place: Pla
     drivers = scanned_drivers(results)
     levels = np.zeros(len(drivers))
     if results.has(_state.CALL_REGIONS):
-        levels = group_values(results, "level", group, drivers["gene"].to_numpy())[0]
+        levels = group_values(results, "level", group, drivers["gene"].to_numpy(), _genome.midpoints(drivers))[0]
     hit = drivers[(levels == drivers["level"]) & (axis.codes(drivers) >= 0)]
     genes = hit.assign(x=axis.place(hit)) if place is None else genes_to_name(results, axis, place)
     genes = genes.assign(

@@ -108,13 +108,13 @@ def oncoprint(
 def _chosen(results: _state.Results, groups: Array, genes: Names) -> tuple[list[str], Array]:
     lookup = GeneNames(results.adata)
     places = lookup.places(genes)
-    levels = group_values(results, "level", groups, _genome.nearest(places, results.genes))
+    levels = group_values(results, "level", groups, _genome.nearest(places, results.genes), _genome.midpoints(places))
     return list(lookup.symbols_of(places.index)), levels
 
 
 def _commonest(results: _state.Results, groups: Array, n_genes: int) -> tuple[list[str], Array]:
     drivers = scanned_drivers(results)
-    levels = group_values(results, "level", groups, drivers["gene"].to_numpy())
+    levels = group_values(results, "level", groups, drivers["gene"].to_numpy(), _genome.midpoints(drivers))
     counts = pd.Series(np.sum(levels == drivers["level"].to_numpy(), axis=0))
     top = counts[counts > 0].nlargest(n_genes).index.to_numpy(int)
     top = top[np.argsort(-np.sum(np.abs(levels[:, top]) == 2, axis=0), kind="stable")]  # by the share that is shown

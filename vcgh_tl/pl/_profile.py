@@ -36,9 +36,9 @@ def profile(
     """Draw one sample's gene ratios, copy number, regions and LOD scores along the genome.
 
     The upper panel has a point for each gene and a line for the estimated copy number. The lower has the LOD of gain
-    upwards and of loss downwards, and is the only one after a scan of your own `calls=`. Regions are shaded if
-    :func:`~vcgh_tl.tl.call_regions` has run. For a cell the points are loci; they and the LOD are its own, while the
-    line and the regions are its group's.
+    upwards and of loss downwards, and is the only one after a scan of your own `calls=`. Regions are shaded, +2 and -2
+    more darkly, if :func:`~vcgh_tl.tl.call_regions` has run. For a cell the points are loci; they and the LOD are its
+    own, while the line and the regions are its group's.
 
     Known oncogenes that are amplified, and suppressors that are deeply deleted, are named. Where the copy number passes
     a log2 ratio of 2, the y axis is compressed away from 0 (an asinh scale), so that whole arms can still be read.
@@ -98,7 +98,7 @@ def profile(
         panel.spines[["top", "right"]].set_visible(False)
         panel.tick_params(axis="y", labelsize="small")
     if regions is not None:
-        _draw_regions(ax, axis, regions)
+        _draw_regions(ax, axis, _reaching_halfway(regions, results.genes, axis) if axis.view else regions)
     axis.label(lod_ax)
     ax.figure.align_ylabels([ax, lod_ax])
     if results.is_cells and is_callable:
@@ -148,7 +148,7 @@ def _draw_ratios(ax: Axes, results: _state.Results, axis: GenomeAxis, row: int, 
     ax.plot(x, levels, color=_colours.INK, linewidth=1.1, solid_capstyle="butt", label=label)
     if compressed:
         ax.set_yscale("asinh", linear_width=1)
-        ax.yaxis.set_major_locator(FixedLocator([-8, -4, -2, -1, 0, 1, 2, 4, 6, 8, 12]))
+        ax.yaxis.set_major_locator(FixedLocator([-8, -4, -2, -1, 0, 1, 2, 4, 8]))
         ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _text.signed(value, 0)))
         ax.yaxis.set_minor_locator(NullLocator())
     ax.set_ylim(1.1 * reach.min(initial=-1), 1.1 * reach.max(initial=1))
@@ -172,16 +172,28 @@ def _draw_lod(ax: Axes, results: _state.Results, axis: GenomeAxis, name: str) ->
         ax.annotate(kind, (1, height), (3, 0), "axes fraction", "offset points", **style)  # type: ignore[arg-type]
 
 
+def _reaching_halfway(regions: pd.DataFrame, genes: pd.DataFrame, axis: GenomeAxis) -> pd.DataFrame:
+    """Regions that end where the line steps. From close up, the gap to the next gene would look neutral."""
+    centres, regions = axis.place(genes), regions[axis.codes(regions) >= 0]
+    centres = centres[np.isfinite(centres)]
+    halfway = np.r_[np.nan, (centres[:-1] + centres[1:]) / 2, np.nan]
+    return regions.assign(
+        Start=np.fmin(regions["Start"], halfway[np.searchsorted(centres, regions["Start"])]),
+        End=np.fmax(regions["End"], halfway[np.searchsorted(centres, regions["End"], "right")]),
+    )
+
+
 def _draw_regions(ax: Axes, axis: GenomeAxis, regions: pd.DataFrame) -> None:
     for state, colour in _colours.STATES.items():
         chosen = regions[(regions["state"] == state).to_numpy() & (axis.codes(regions) >= 0)]
         if len(chosen):
             start, end = axis.place(chosen, "Start"), axis.place(chosen, "End")
+            deep = chosen["level"].abs() == 2 if "level" in chosen else np.zeros(len(chosen), bool)
             ax.broken_barh(
                 list(zip(start, end - start, strict=True)),
                 (0, 1),
                 transform=ax.get_xaxis_transform(),
-                facecolor=to_rgba(colour, 0.18),
+                facecolor=[to_rgba(colour, 0.35 if is_deep else 0.18) for is_deep in deep],
                 edgecolor=to_rgba(colour, 0.3),
                 linewidth=0.5,
                 zorder=0.7,
