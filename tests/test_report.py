@@ -218,7 +218,14 @@ def test_subset_leaves_out_stale_results(full, tmp_path):
 def test_methods_follow_the_settings(cohort, tmp_path):
     vc.tl.call_regions(cohort, key="paper", fdr=0.1, **PAPER, **NORMALS)
     words = " ".join(text_of(cohort, tmp_path, key="paper").split())
-    for phrase in ("floored at 10", "4 normal samples", "2-fold change", "windows of 6 genes", "rate of 0.1 "):
+    for phrase in (
+        "floored at 10",
+        "4 normal samples",
+        "2-fold change",
+        "windows of 6 genes",
+        "rate of 0.1 ",
+        "least 0.2",
+    ):
         assert phrase in words
 
 

@@ -21,6 +21,7 @@ def methods(results: _state.Results) -> dict[str, Any]:
         "n_rows": results.adata.n_obs,
         "is_modelled": results.holds(_state.Results.null),
         "has_saved_model": results.holds(_state.Results.given_model),
+        "has_focal": results.holds(_state.Results.focal),
         "has_profile": results.holds(_state.Results.profile),
     }
 
