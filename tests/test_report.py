@@ -110,7 +110,7 @@ def test_search_for_places(report, visit):
     search(page, "1Q")
     assert "gain" in column(page, "#hit-common", "State")
     assert "chr8:1-" in search(page, "8p23-q11")
-    assert "not scanned" in search(page, "Xq28")
+    assert "not scanned" in search(page, "Yq11")
     for query in ("8q99", "chr99:1-5", "<b>y</b>", "constructor"):
         assert search(page, query).startswith(f"Nothing matches “{query}”")
     search(page, "cyclin E")
