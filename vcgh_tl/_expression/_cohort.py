@@ -14,7 +14,7 @@ from .._core.model.quality import Traits
 from .._core.segment.evidence import GeneModel
 from ._describe import Mode, check_profile_scale, describe
 
-FIT_ROWS = 96
+FIT_ROWS = 80  # more hardly predict new rows better
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from .._core.calls.regions import cut_out, deep_chances, joined_lengths, level_i
 from .._core.kernels import Array
 from .._core.layout import run_edges
 from .._core.multiple import posterior_qvalues, qvalues
+from .._core.runs import Runs
 from .._core.segment.scan import NOTABLE_LOD
 from .._options import STORED, Stored, given
 from .._state import group_rows
@@ -123,7 +124,7 @@ def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
 
     runs, rows = window_runs(results, called), group_rows(results)
     deep = purities.deep_change(purity[runs.row], is_known[runs.row], called["sign"].to_numpy())
-    results.regions = _regions(called, deep, genes, results.genome)
+    results.regions = _regions(results, called, deep)
     altered = np.bincount(runs.row, runs.lengths, len(groups)) / len(genes)
     results.fraction_altered, results.purity = np.where(groups["callable"], altered, np.nan)[rows], purity[rows]
 
@@ -148,15 +149,18 @@ def _around(results: _state.Results, broad: pd.DataFrame, focal: pd.DataFrame) -
     return both.iloc[np.lexsort((runs.first, runs.row))]
 
 
-def _regions(windows: pd.DataFrame, deep_limit: Array, genes: pd.DataFrame, genome: str) -> pd.DataFrame:
+def _regions(results: _state.Results, windows: pd.DataFrame, deep_limit: Array) -> pd.DataFrame:
+    genes, genome = results.genes, results.genome
     first, stop, sign = (windows[name].to_numpy() for name in ("first", "stop", "sign"))
     limits = _genome.span(genes, first, stop)
     level, margin = windows.reindex(columns=["log2_ratio", "margin"]).to_numpy(float).T
     low, high = level_intervals(level, margin)
     deep = deep_chances(sign * level, deep_limit, (high - low) / 4, sign, (stop - first) / len(genes))
     deep *= windows["probability"].to_numpy()
-    symbols = _genome.symbols(genes, genome)
-    named = [", ".join(symbols[a:b]) if b - a <= _NAMED_GENES else "" for a, b in zip(first, stop, strict=True)]
+    short, named = np.flatnonzero(stop - first <= _NAMED_GENES), np.full(len(first), "", object)
+    listed = Runs(short, first[short], stop[short]).places()[1]
+    symbols = _genome.symbols(genes.iloc[listed], genome)
+    named[short] = [", ".join(part) for part in np.split(symbols, np.cumsum((stop - first)[short]))[:-1]]
     return pd.DataFrame(
         {
             "group": windows["group"].array,
@@ -169,7 +173,7 @@ def _regions(windows: pd.DataFrame, deep_limit: Array, genes: pd.DataFrame, geno
             "log2_high": high,
             "level": (sign * (1 + (deep > 0.5))).astype(np.int64),
             "probability": deep,
-            "genes": pd.Categorical(np.array(named, object)),
+            "genes": pd.Categorical(named),
             "first": first,
             "stop": stop,
         }

@@ -30,8 +30,8 @@ def group_purities(results: _state.Run, given: float | str | None) -> Purities:
         clear = (windows["pvalue"] <= _CLEAR) & (windows["log2_ratio"].abs() > purities.LEAST_CALL)
         windows = windows[clear & ~is_reference[window_runs(results, windows).row]]
         runs, level = window_runs(results, windows), windows["log2_ratio"].to_numpy()
-        share, error = runs.lengths / len(results.genes), windows["margin"].to_numpy() / 2
-        purity = purities.estimate(runs.row, level, error, share, _of_groups(results, results.infiltration))
+        share = runs.lengths / len(results.genes)
+        purity = purities.estimate(runs.row, level, share, _of_groups(results, results.infiltration))
         step = purities.copy_steps(runs.row, level, share, len(is_reference))
     known = _column(results, given) if isinstance(given, str) else np.where(is_reference, np.nan, given or np.nan)
     is_known = np.isfinite(known)

@@ -8,17 +8,20 @@ With purity `p`, and `n` copies at the neutral level, `k` copies give the ratio
 subclones, which also make small steps. How much the sample expresses the genes of normal cells settles between them.
 """
 
+from functools import cache
+
 import numpy as np
 
-from ..kernels import Array, row_blocks
+from ..kernels import Array, products
 from ..segment.partition import NEUTRAL
 
 USUAL = 2 / 3  # of a solid tumour
+_LEVELS = np.arange(-150, 151) / 100
 _GRID = np.arange(0.05, 1, 0.02)
 _NEUTRAL_COPIES = {2: 0.6, 3: 0.15, 4: 0.25}  # and how common each is
 _NEXT_COPY = 0.4  # each further copy gained or lost is this much rarer
 _BUFFERED = 0.9  # of a change in DNA shows in RNA
-_UNEVEN, _WAVE = 0.15, 0.03  # errors of a level: in proportion to it, and in log2
+_UNEVEN, _WAVE = 0.15, 0.05  # errors of a level: in proportion to it, and in log2
 _SUBCLONAL = 0.5  # of the segments lie at no whole number of copies
 _ARM = 0.025  # of the genes: a segment so long counts as one observation
 _SMALL_ARM = 0.01
@@ -30,7 +33,7 @@ _OF_A_STEP = 0.45  # just under half, so that one copy of four is called too
 _SAFE_FOR_DELETIONS = 0.8  # estimates run low, and at too low a purity one copy left would pass for none
 
 
-def estimate(rows: Array, level: Array, error: Array, share: Array, infiltration: Array) -> Array:
+def estimate(rows: Array, level: Array, share: Array, infiltration: Array) -> Array:
     """Each row's purity, or NaN, from its significant segments and the `share` of the genes in each.
 
     `infiltration` is the log2 of each row's expression of normal cells' genes over a usual tumour's, or NaN.
@@ -38,24 +41,24 @@ def estimate(rows: Array, level: Array, error: Array, share: Array, infiltration
     weight = np.minimum(share / _ARM, 1) * (share > _ARM / 5)
     totals = np.bincount(rows, weight, len(infiltration))
     weight *= np.minimum(_MOST_OBSERVATIONS / np.maximum(totals, 1), 1)[rows] ** 0.5
-    posterior = np.full((len(infiltration), len(_GRID)), -np.inf)
-    for neutral, prior in _NEUTRAL_COPIES.items():
-        fits = np.zeros_like(posterior)
-        for part in row_blocks(len(rows), 2048):
-            np.add.at(fits, rows[part], weight[part, None] * _log_likelihoods(level[part], error[part], neutral))
-        posterior = np.logaddexp(posterior, np.log(prior) + fits)
+    counts = np.zeros((len(infiltration), len(_LEVELS)))
+    np.add.at(counts, (rows, np.minimum(np.searchsorted(_LEVELS, level), len(_LEVELS) - 1)), weight)
+    fits = [np.log(prior) + products(counts, _log_likelihoods(copies).T) for copies, prior in _NEUTRAL_COPIES.items()]
+    posterior = np.logaddexp.reduce(fits)
     running = np.cumsum(np.exp(posterior - posterior.max(axis=1, keepdims=True)) * _prior(infiltration), axis=1)
     return np.where(totals >= 0.5, _GRID[np.argmax(running >= running[:, -1:] / 2, axis=1)], np.nan)
 
 
-def _log_likelihoods(level: Array, error: Array, neutral: int) -> Array:
-    """Segments x purities."""
+@cache
+def _log_likelihoods(neutral: int) -> Array:
+    """Levels x purities."""
+    level = _LEVELS - 0.005
     copies = np.setdiff1d(np.arange(1, neutral + 4), neutral)
     chances = _NEXT_COPY ** np.abs(copies - neutral)
     purity = _GRID[:, None]
     expected = _BUFFERED * np.log2((purity * copies + 2 * (1 - purity)) / (purity * neutral + 2 * (1 - purity)))
-    variance = (error[:, None, None] ** 2 + (_UNEVEN * expected) ** 2 + _WAVE**2).astype(np.float32)
-    gaps = (level[:, None, None] - expected).astype(np.float32)
+    variance = (_UNEVEN * expected) ** 2 + _WAVE**2
+    gaps = level[:, None, None] - expected
     clonal = (np.exp(-0.5 * gaps**2 / variance) / np.sqrt(2 * np.pi * variance)) @ (chances / chances.sum())
     step = expected[:, copies == neutral + 1][:, 0]
     return np.log((1 - _SUBCLONAL) * clonal + _SUBCLONAL * np.exp(-np.abs(level[:, None]) / step) / (2 * step) + 1e-9)

@@ -42,11 +42,8 @@ class Amounts:
                     zero = np.where(has_zeros, lowest, np.float32(scale == "log1p"))
                     genes -= zero[:, None]
             read = np.nan_to_num((second - lowest) * has_zeros, posinf=0)
-        return cls(
-            np.maximum(genes, np.float32(floor or 0), out=genes),
-            read,
-            np.nan_to_num(np.maximum(lowest - zero, 0), posinf=0),
-        )
+            faintest = np.nan_to_num(np.maximum(lowest - zero, 0), posinf=0)
+        return cls(np.maximum(genes, np.float32(floor or 0), out=genes), read, faintest)
 
     def __getitem__(self, rows: Array) -> "Amounts":
         return Amounts(self.values[rows], self.read[rows], self.faintest[rows])

@@ -30,7 +30,8 @@ _UNMOVED = 0.2  # of the genes in an event do not follow it
 _UNEVEN = 0.3  # of its level: how much those that do differ
 SELECTED = 2.0  # log2: selection drives a driver beyond this
 _DEEPEST = -2.4  # log2: no copy, at a purity of 0.8. Below that, expression shows only how faint a gene can be
-_SEED, _DRIVER_SEED = 3.0, 1.5  # noise units: a search starts from so far off a gene
+_SEED, _RECURRENT_SEED = 3.0, 1.5  # noise units: a search starts from so far off a gene, or a driver that recurs
+_SEEDS = 11.0  # unless that is a driver, it and the seeds near it must be so far off in all
 _PAIR, _FLANK = 4, 10  # genes: a second one must lie so near, and the search reaches so far beyond
 
 
@@ -42,7 +43,7 @@ class FocalEvents(NamedTuple):
     stop: Array
     level: Array
     error: Array
-    precision: Array  # of the level, if noise were all that moves the genes
+    z: Array  # of the genes' mean ratio, against neutral
     probability: Array
 
     @classmethod
@@ -62,7 +63,7 @@ class FocalEvents(NamedTuple):
     @property
     def evidence(self) -> Evidence:
         """What the events' genes say of their levels."""
-        return Evidence(self.level, self.precision)
+        return Evidence(self.level, (self.z / self.level) ** 2)
 
     @property
     def runs(self) -> Runs:
@@ -82,12 +83,17 @@ def focal_events(ratios: Array, track: Array, genes: GeneModel, layout: Layout) 
         genes.noise.astype(np.float32),
         genes.response.astype(np.float32),
         (genes.weight * (genes.noise / genes.response) ** 2).astype(np.float32),
-        # In about half of its events, no neighbour of a driver stands out.
-        (genes.focal_rate / (1 - np.abs(genes.focal_rate)) / 2 / (entry / _MEAN_GENES)).astype(np.float32),
+        _favour(genes.focal_rate, entry).astype(np.float32),
+        float(_favour(np.array(DRIVER_RATE), entry)),
         entry * burden,
     )
     table = np.array(sorted(found[1:]), float).reshape(-1, 7).T
     return FocalEvents(*table[:3].astype(np.int64), *table[3:])
+
+
+def _favour(rate: Array, entry: float) -> Array:
+    """How many times likelier a driver is in an event than other genes. In half of those, no neighbour stands out."""
+    return rate / (1 - np.abs(rate)) / 2 / (entry / _MEAN_GENES)
 
 
 @kernel
@@ -100,11 +106,12 @@ def _search(
     response: Array,  # genes
     independence: Array,  # genes
     favour: Array,  # genes: how many times likelier than others a driver is in an event, with that event's sign
+    usual_favour: float,  # that of a driver which does not recur
     entries: Array,  # rows: the chance that an event of one sign starts at a gene
 ) -> list[tuple[float, ...]]:
     found: list[tuple[float, ...]] = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)]  # only to give the list its type
     around, gaps = np.empty(len(noise), np.float32), np.empty(len(noise), np.float32)
-    reach = np.where(favour != 0, np.float32(_DRIVER_SEED), np.float32(_SEED)) * noise
+    reach = np.where(np.abs(favour) > 2 * usual_favour, np.float32(_RECURRENT_SEED), np.float32(_SEED)) * noise
     for row in range(len(ratios)):
         values, spread, n_known = ratios[row], np.float32(0), np.float32(0)
         for gene in range(len(noise)):
@@ -117,7 +124,7 @@ def _search(
             n_known += np.float32(gap == gap)
         scale = np.float32(max(np.sqrt(np.pi / 2) * spread / max(n_known, 1), 0.1))
         seeds = np.flatnonzero((np.abs(gaps) > reach * scale) & (np.abs(values) > 1))
-        for first, stop in _stretches(seeds, gaps, favour, edges):
+        for first, stop in _stretches(seeds, gaps[seeds] / (noise[seeds] * scale), favour, edges):
             part = slice(first, stop)
             odds = _odds(
                 values[part], around[part], noise[part] * scale, response[part], independence[part], favour[part]
@@ -128,14 +135,15 @@ def _search(
 
 
 @kernel
-def _stretches(seeds: Array, gaps: Array, favour: Array, edges: Array) -> list[tuple[int, int]]:
+def _stretches(seeds: Array, sizes: Array, favour: Array, edges: Array) -> list[tuple[int, int]]:
     """The runs of genes to search: around drivers, and around seeds that have another beside them."""
     stretches = [(0, 0)]
     for i in range(len(seeds)):
-        gene, worthy = seeds[i], False
-        for other in seeds[max(i - 2, 0) : i + 3]:
-            worthy |= other != gene and abs(other - gene) <= _PAIR and gaps[other] * gaps[gene] > 0
-        if worthy or favour[gene] * gaps[gene] > 0:
+        gene, others = seeds[i], 0.0
+        for j in range(max(i - _PAIR, 0), min(i + _PAIR + 1, len(seeds))):
+            if j != i and abs(seeds[j] - gene) <= _PAIR and sizes[j] * sizes[i] > 0:
+                others += abs(sizes[j])
+        if (others and others + abs(sizes[i]) > _SEEDS) or favour[gene] * sizes[i] > 0:
             chromosome = np.searchsorted(edges, gene, "right")
             first, stop = max(gene - _FLANK, edges[chromosome - 1]), min(gene + _FLANK + 1, edges[chromosome])
             if first < stretches[-1][1]:
@@ -161,8 +169,10 @@ def _odds(values: Array, around: Array, noise: Array, response: Array, independe
         for k in range(len(LEVELS)):
             expected = LEVELS[k] * min(max(response[gene], 0.5), 1.0)
             if values[gene] == values[gene]:
-                own = _t4(value - expected, np.hypot(noise[gene], _UNEVEN * expected))
-                odds[gene, k] = (_UNMOVED + (1 - _UNMOVED) * own / usual) ** independence[gene]
+                own = _t4(value - expected, np.sqrt(noise[gene] ** 2 + (_UNEVEN * expected) ** 2))
+                odds[gene, k] = _UNMOVED + (1 - _UNMOVED) * own / usual
+        if independence[gene] < 0.99:
+            odds[gene] **= independence[gene]
     # An event needs only one driver, which follows it. So of neighbouring ones, the one that stands out most counts.
     best = np.array([odds[gene].max() * (favour[gene] * values[gene] > 0) for gene in range(len(values))])
     for gene in range(len(values)):
@@ -198,7 +208,7 @@ def _posterior(odds: Array, entry: float) -> Array:
 
 @kernel
 def _events(posterior: Array, values: Array, noise: Array) -> list[tuple[float, float, float, float, float, float]]:
-    """The first gene, stop, level, error, precision and probability of each run that is probably an event."""
+    """The first gene, stop, level, error, z-score and probability of each run that is probably an event."""
     events, n_down = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)], np.sum(LEVELS < 0)
     for sign in (-1, 1):
         chances = (posterior[:, :n_down] if sign < 0 else posterior[:, n_down:]).sum(axis=1)
@@ -209,10 +219,20 @@ def _events(posterior: Array, values: Array, noise: Array) -> list[tuple[float, 
             own = values[first:stop]
             weight = float(np.sum(own == own))
             if weight and sign * np.nanmean(own) > 0:
-                level = max(float(np.nanmean(own)), _DEEPEST)
+                mean = float(np.nanmean(own))
+                level = max(mean, _DEEPEST)
                 variance = np.mean(noise[first:stop] ** 2)
                 error = np.sqrt((variance + (_UNEVEN * level) ** 2) / weight)
-                events.append((float(first), float(stop), level, error, weight / variance, chances[first:stop].max()))
+                events.append(
+                    (
+                        float(first),
+                        float(stop),
+                        level,
+                        error,
+                        mean * np.sqrt(weight / variance),
+                        chances[first:stop].max(),
+                    )
+                )
             first = stop + 1
     return events[1:]
 
