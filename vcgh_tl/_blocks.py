@@ -12,7 +12,7 @@ from scipy import sparse
 from ._core.kernels import Array, in_threads, n_threads, row_blocks
 from ._logging import progress
 
-DENSE_BLOCK = 2**18  # values: a block and its temporaries stay in the cache
+DENSE_BLOCK = 2**19  # values: a block and its temporaries stay in the cache
 SPARSE_BLOCK = 1024  # rows
 MOST_VALUES = 500_000_000  # 2 GB of float32
 _BLOCKS_PER_READ = 16

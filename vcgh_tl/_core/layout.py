@@ -83,9 +83,16 @@ class Layout:
 
     def smooth(self, values: Array, weights: Array, n_genes: int) -> Array:
         """Weighted moving averages of rows x bins, over about `n_genes` and within chromosomes."""
-        width = self.bins_in(n_genes)
-        totals = moving_sum(values * weights, self.chromosome_bins, width)
-        return totals / (moving_sum(weights, self.chromosome_bins, width) + np.float32(1e-6))
+        if n_genes not in self._windows:
+            self._windows[n_genes] = fixed_windows(self.chromosome_bins, self.bins_in(n_genes))
+        rows = [np.ascontiguousarray(np.atleast_2d(each), np.float32) for each in (values, weights)]
+        means = np.empty_like(rows[0])
+        _moving_mean(rows[0], rows[1], *self._windows[n_genes], means)
+        return means.reshape(values.shape)
+
+    @cached_property
+    def _windows(self) -> dict[int, tuple[Array, Array]]:
+        return {}
 
 
 def fixed_windows(edges: Array, width: int) -> tuple[Array, Array]:
@@ -113,6 +120,19 @@ def _moving_sum(values: Array, first: Array, stop: Array, sums: Array) -> None:
             running[i + 1] = total
         for i in range(values.shape[1]):
             sums[row, i] = running[stop[i]] - running[first[i]]
+
+
+@kernel
+def _moving_mean(values: Array, weights: Array, first: Array, stop: Array, means: Array) -> None:
+    sums, totals = np.zeros(values.shape[1] + 1), np.zeros(values.shape[1] + 1)
+    for row in range(len(values)):
+        total, weight = 0.0, 0.0
+        for i in range(values.shape[1]):
+            total += values[row, i] * weights[row, i]
+            weight += weights[row, i]
+            sums[i + 1], totals[i + 1] = total, weight
+        for i in range(values.shape[1]):
+            means[row, i] = (sums[stop[i]] - sums[first[i]]) / (totals[stop[i]] - totals[first[i]] + 1e-6)
 
 
 def pool_columns(values: Array, columns: Array, edges: Array, *, highest: bool = False) -> Array:

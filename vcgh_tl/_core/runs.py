@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .kernels import Array
+from .kernels import Array, kernel
 
 
 class Runs(NamedTuple):
@@ -51,6 +51,11 @@ class Runs(NamedTuple):
             self.stop - np.cumsum(lengths), lengths
         )
 
+    def paint(self, values: Array, out: Array) -> None:
+        """Give everything in each run its value, in rows x columns."""
+        row, first, stop = (np.asarray(each, np.int64) for each in self)
+        _paint(row, first, stop, values.astype(out.dtype), out)
+
     def overlap(self, first: Array | int, stop: Array | int) -> Array:
         """The number of columns that each run shares with another."""
         return np.maximum(np.minimum(self.stop, stop) - np.maximum(self.first, first), 0)
@@ -66,3 +71,9 @@ class Runs(NamedTuple):
             return np.zeros(0, values.dtype)
         limits = (np.stack([self.first, self.stop], axis=1) + self.row[:, None] * values.shape[1]).ravel()
         return np.add.reduceat(np.append(values, values[0, 0]), limits)[::2]
+
+
+@kernel
+def _paint(row: Array, first: Array, stop: Array, values: Array, out: Array) -> None:
+    for i in range(len(row)):
+        out[row[i], first[i] : stop[i]] = values[i]

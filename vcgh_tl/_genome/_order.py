@@ -123,7 +123,7 @@ class GeneOrder:
         """Where chromosomes and arms begin."""
         return layout_of(self.table)
 
-    @property
+    @cached_property
     def gene_of_column(self) -> Array:
         """The gene that each of `columns` measures."""
         return labels_of(self.edges)
@@ -150,7 +150,10 @@ class GeneOrder:
 
     def spread(self, values: Array, n_vars: int) -> Array:
         """From genes (the last axis) back to all of `var`, with NaN for columns that were not chosen."""
-        source = np.full(n_vars, len(self.table))
+        source = np.zeros(n_vars, np.int64)
         source[self.columns] = self.gene_of_column
-        padded = np.concatenate([values, np.full((*values.shape[:-1], 1), np.nan, values.dtype)], axis=-1)
-        return padded.take(source, axis=-1)
+        missing = np.full(n_vars, np.nan, values.dtype)
+        missing[self.columns] = 0
+        spread = values.take(source, axis=-1, mode="wrap")  # which checks no bounds
+        spread += missing
+        return spread

@@ -207,7 +207,7 @@ def _scan(
         log2[groups], windows, events = scan(ratios, calls, gain[groups], loss[groups])
         return windows._replace(row=windows.row + groups.start), events._replace(row=events.row + groups.start)
 
-    blocks = in_threads(scan_block, row_blocks(len(names)))
+    blocks = in_threads(scan_block, row_blocks(len(names), 32))
     windows = Windows(*map(np.concatenate, zip(*(block[0] for block in blocks), strict=True)))
     events = FocalEvents.joined(block[1] for block in blocks)
     log2[~callable_] = np.nan

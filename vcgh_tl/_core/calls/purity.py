@@ -78,13 +78,11 @@ def copy_steps(rows: Array, level: Array, share: Array, n_rows: int) -> Array:
 
     Purity sets it, but so does ploidy, which expression cannot show.
     """
-    steps, long = np.full(n_rows, np.nan), share > _ARM / 5
-    for row in np.flatnonzero(np.bincount(rows, share * long, n_rows) >= _ARM / 2):
-        own = slice(*np.searchsorted(rows, [row, row + 1]))
-        sizes, weights = np.abs(level[own][long[own]]), share[own][long[own]]
-        order = np.argsort(sizes)
-        steps[row] = sizes[order][np.searchsorted(np.cumsum(weights[order]), 0.75 * weights.sum())]
-    return steps
+    order = np.lexsort((np.abs(level), rows))
+    weights = (share * (share > _ARM / 5))[order]
+    totals = np.bincount(rows[order], weights, n_rows)
+    upper_quartiles = np.searchsorted(np.cumsum(weights), np.cumsum(totals) - totals / 4)
+    return np.where(totals >= _ARM / 2, np.r_[np.abs(level)[order], np.nan][upper_quartiles], np.nan)
 
 
 def diploid_step(purity: Array) -> Array:

@@ -46,4 +46,5 @@ class CellScan:
                     WindowScan(*windows, rates)(counts, side, out)
                 return
             scores = call_lods(counts, runs, self.levels[groups[runs.row], runs.first], self.background)
-        gain[:], loss[:] = (np.repeat(side, runs.lengths).reshape(gain.shape) for side in scores.astype(np.float32))
+        runs.paint(scores[0], gain)
+        runs.paint(scores[1], loss)

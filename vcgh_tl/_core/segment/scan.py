@@ -67,8 +67,7 @@ class Scan:
             return ratio_evidence(without(ratios, events), track, self.genes, self.layout)
 
         found = self._adaptive(ratios, None, *hmm.segment(read, self.layout, self.null.inflation), gain, loss)
-        places = events.runs.places()
-        gain[places], loss[places] = np.repeat(ratio_lods(events.evidence), events.runs.lengths, axis=1)
+        _paint(events.runs, ratio_lods(events.evidence), gain, loss)
         return *found, events
 
     def with_null_of(self, ratios: Array, calls: Array | None) -> "Scan":
@@ -96,7 +95,7 @@ class Scan:
             scores = call_lods(Counts.of(calls), runs, level, self.background)
             track, evidence = self._segment(ratios, None)
             level = bins.sums(track) / bins.lengths
-        gain[:], loss[:] = (np.repeat(side, runs.lengths).reshape(ratios.shape) for side in scores.astype(np.float32))
+        _paint(runs, scores, gain, loss)
         own = np.where(sign > 0, scores[0], scores[1])
         margin = self.null.margins(evidence.over(bins).precisions, runs.first, runs.stop)
         return track, Windows(*runs, sign, level, margin, own, self.null.pvalues(z_of(own), *runs[1:], self.layout))
@@ -134,6 +133,11 @@ class Scan:
         bins = layout.bin_of_gene.astype(int)
         precisions = evidence.over(Runs(runs.row, bins[runs.first], bins[runs.stop - 1] + 1)).precisions
         return track, Windows(*runs, sign, level, self.null.margins(precisions, *runs[1:]), peak, pvalue)
+
+
+def _paint(runs: Runs, scores: Array, gain: Array, loss: Array) -> None:
+    runs.paint(scores[0], gain)
+    runs.paint(scores[1], loss)
 
 
 def _notable_runs(gain: Array, loss: Array, ratios: Array, layout: Layout) -> tuple[Runs, Array, Array, Array]:
