@@ -78,7 +78,7 @@ def test_a_shared_event_is_called_and_has_no_mirror_image(normals, n_rows, n_car
 
 
 def test_more_samples_do_not_hurt(real):
-    names = real.obs["vcgh_fraction_altered"].nlargest(6).index
+    names = real.to_df("dna").clip(-1.5, 1.5).std(axis=1).nlargest(6).index
     others = real.obs_names.difference(names)
     adata = vc.datasets.endometrial()
     alone = np.median([median_correlation(run(adata[[name]].copy())) for name in names])

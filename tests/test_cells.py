@@ -267,3 +267,15 @@ def test_seventy_thousand_cells_need_no_dense_matrix():
     tracemalloc.stop()
     assert peak < adata.n_obs * adata.n_vars
     assert accuracy(adata) > 0.9
+
+
+def test_an_amplicon_of_a_few_genes_is_called_in_cells(tumour, analysed):
+    genes = analysed.uns["vcgh"]["genes"]
+    quiet = genes.index[~genes["Chromosome"].isin(vc.get.regions(analysed)["Chromosome"])]
+    amplicon, carriers = quiet[20:32], (tumour.obs["tissue"] == "tumour").to_numpy()
+    adata = tumour.copy()
+    adata.X = sparse.csr_matrix(adata.X.multiply(1 + 7 * np.outer(carriers, adata.var_names.isin(amplicon))))
+    vc.tl.call_regions(adata, **NORMALS)
+    level = vc.get.copy_number(adata, kind="level", genes=amplicon)
+    assert (level[carriers] == 2).mean(axis=None) > 0.8
+    assert (level[~carriers] == 0).all(axis=None)

@@ -22,7 +22,7 @@ from .._tracks import window_runs
 from ._purity import group_purities
 
 _NAMED_GENES = 30  # a region of up to so many lists them
-_CELL_GENES = 40
+_CELL_GENES = (40, 5)  # in a region, and in an amplification
 
 
 def call_regions(
@@ -57,8 +57,8 @@ def call_regions(
         The smallest log2 ratio to call. By default it is 0.2, one copy gained in 30% of the cells. For arms it falls
         as far as 0.1 in impure samples, where that is about half of what one copy makes.
     min_genes
-        The fewest scanned genes that a gain or loss must span. By default 1 for tissue. For cells it is 40, since a
-        cell type that raises a neighbourhood of genes looks just like an amplification.
+        The fewest scanned genes that a gain or loss must span. By default 1 for tissue. For cells it is 40, or 5 in an
+        amplification, since a cell type can raise or lower a whole neighbourhood of genes.
     purity
         The share of tumour cells, if you know it: a number, or a column of `obs`. Where that is missing, and by
         default, it is estimated from the spacing of the sample's levels and its expression of immune and stromal genes.
@@ -103,11 +103,12 @@ def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
     results.ensure(_state.LOD_SCAN)
     segments, genes, groups = results.segments, results.genes, results.groups
     purity, is_known, step = group_purities(results, settings.purity)
-    fewest = settings.min_genes or (_CELL_GENES if results.is_cells else 1)
+    fewest, fewest_focal = (settings.min_genes or each for each in (_CELL_GENES if results.is_cells else (1, 1)))
 
     def is_large(windows: pd.DataFrame) -> pd.Series:
         runs = window_runs(results, windows)
-        usual = purities.least_change(step[runs.row], runs.lengths / len(genes))
+        pvalue = np.asarray(windows.get("pvalue", 1.0))
+        usual = purities.least_change(step[runs.row], runs.lengths / len(genes), pvalue)
         least = usual if settings.min_log2 is None else settings.min_log2
         return (windows["sign"] * windows["log2_ratio"] >= least) & (windows["sign"] != 0)
 
@@ -119,7 +120,7 @@ def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
     called = called[joined_lengths(window_runs(results, called), called["sign"].to_numpy(), edges) >= fewest]
     called = called.assign(probability=1.0)
     if results.holds(_state.Results.focal):
-        focal = results.focal[is_large(results.focal) & (results.focal["stop"] - results.focal["first"] >= fewest)]
+        focal = results.focal[is_large(results.focal) & (window_runs(results, results.focal).lengths >= fewest_focal)]
         called = _around(results, called, _significant(results, focal, "probability", posterior_qvalues, settings.fdr))
 
     runs, rows = window_runs(results, called), group_rows(results)

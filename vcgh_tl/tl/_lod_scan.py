@@ -156,10 +156,11 @@ def _compute(results: _state.Run, settings: _state.LodScan) -> _state.LodScanFou
     layout, penalty = source.order.layout, CELL_CUT_PENALTY if is_cells else CUT_PENALTY
     is_modelled = settings.calls is None and results.holds(_state.Results.null)
     null = results.null if is_modelled else _genome.atlas().null.without_places(layout.n_genes)
-    finds_focal = is_modelled and rates is None and width is None and not is_cells
+    finds_focal = is_modelled and rates is None and width is None
     scan = Scan(source.genes, layout, null, width, rates, penalty, finds_focal)
-    # The model's null is that of single rows' ratios. Any other evidence needs its own, unless rows must stand alone.
-    if not is_modelled or ((rates is not None or pooled) and not results.rows_stand_alone):
+    # The model's null is that of rows' or pools' ratios. Any other evidence needs its own, unless rows stand alone.
+    is_other = rates is not None or (pooled and not is_cells)
+    if not is_modelled or (is_other and not results.rows_stand_alone):
         sample = _rows.value_order(source.ratios, results.adata.var_names, settings.rng)[:_NULL_GROUPS]
         scan = scan.with_null_of(*source.read(sample, with_calls=rates is not None))
     gain, loss, log2, groups, segments, focal = _scan(source, scan)
@@ -167,6 +168,7 @@ def _compute(results: _state.Run, settings: _state.LodScan) -> _state.LodScanFou
     genes = source.order.table.assign(bin=source.order.layout.bin_of_gene.astype(np.int64))
     if is_cells:
         gain, loss = cell_lods(results, segments, genes, width, background)
+        focal = focal[focal["sign"] > 0].reset_index(drop=True)  # a cell type can silence a neighbourhood entirely
     elif len(groups) < len(source.groups):
         gain, loss = gain[source.groups.codes], loss[source.groups.codes]
     results.lod_gain, results.lod_loss, results.group = gain, loss, source.groups

@@ -10,8 +10,6 @@ from .._core.calls import purity as purities
 from .._core.kernels import Array
 from .._tracks import window_runs
 
-_CLEAR = 1e-3  # the p-value of the windows that purity is read from
-
 
 class Purities(NamedTuple):
     """Each group's purity, whether the user gave it, and the log2 ratio that one copy makes. NaN where unknown."""
@@ -25,9 +23,9 @@ def group_purities(results: _state.Run, given: float | str | None) -> Purities:
     """The `given` purity, a number or a column of `obs`, and where there is none an estimate."""
     is_reference = results.groups["reference"].to_numpy()
     purity, step = np.full((2, len(is_reference)), np.nan)
-    if results.holds(_state.Results.infiltration) and results.holds(_state.Results.focal):
+    if results.holds(_state.Results.infiltration) and results.holds(_state.Results.focal) and not results.is_cells:
         windows = results.segments
-        clear = (windows["pvalue"] <= _CLEAR) & (windows["log2_ratio"].abs() > purities.LEAST_CALL)
+        clear = (windows["pvalue"] <= purities.CLEAR) & (windows["log2_ratio"].abs() > purities.LEAST_CALL)
         windows = windows[clear & ~is_reference[window_runs(results, windows).row]]
         runs, level = window_runs(results, windows), windows["log2_ratio"].to_numpy()
         share = runs.lengths / len(results.genes)

@@ -25,6 +25,8 @@ _UNEVEN, _WAVE = 0.15, 0.05  # errors of a level: in proportion to it, and in lo
 _SUBCLONAL = 0.5  # of the segments lie at no whole number of copies
 _ARM = 0.025  # of the genes: a segment so long counts as one observation
 _SMALL_ARM = 0.01
+_FEWEST_ARMS = 3  # show the size of a step: one faint arm may be a wave or a subclone
+CLEAR = 1e-3  # the p-value of a window that is beyond doubt
 _MOST_OBSERVATIONS = 4  # beyond so many, segments mostly repeat each other's errors
 _SPREAD, _BLIND_SPREAD = 0.7, 2.0  # of the log2 odds of purity: given the normal cells' genes, and without
 _UNSEEN = 0.1  # of samples hold normal tissue that has none of those genes, such as the organ's own cells
@@ -82,7 +84,7 @@ def copy_steps(rows: Array, level: Array, share: Array, n_rows: int) -> Array:
     weights = (share * (share > _ARM / 5))[order]
     totals = np.bincount(rows[order], weights, n_rows)
     upper_quartiles = np.searchsorted(np.cumsum(weights), np.cumsum(totals) - totals / 4)
-    return np.where(totals >= _ARM / 2, np.r_[np.abs(level)[order], np.nan][upper_quartiles], np.nan)
+    return np.where(totals >= _FEWEST_ARMS * _ARM, np.r_[np.abs(level)[order], np.nan][upper_quartiles], np.nan)
 
 
 def diploid_step(purity: Array) -> Array:
@@ -90,14 +92,14 @@ def diploid_step(purity: Array) -> Array:
     return np.log2(1 + purity / 2)
 
 
-def least_change(step: Array, share: Array) -> Array:
+def least_change(step: Array, share: Array, pvalue: Array) -> Array:
     """The smallest log2 ratio to call, in windows that have a `share` of the genes.
 
-    It is `NEUTRAL`, unless that is more than about half of one copy's `step`. It falls only for windows of about an
-    arm, since in shorter ones such small changes are mostly waves.
+    It is `NEUTRAL`, unless that is more than about half of one copy's `step`. It falls only for clear windows of
+    about an arm, since in others such small changes are mostly waves.
     """
     least = np.clip(_OF_A_STEP * np.nan_to_num(step, nan=np.inf), LEAST_CALL, NEUTRAL)
-    return np.where(share >= _SMALL_ARM, least, NEUTRAL)
+    return np.where((share >= _SMALL_ARM) & (pvalue <= CLEAR), least, NEUTRAL)
 
 
 def deep_change(purity: Array, is_known: Array, sign: Array) -> Array:
