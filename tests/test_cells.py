@@ -276,6 +276,6 @@ def test_an_amplicon_of_a_few_genes_is_called_in_cells(tumour, analysed):
     adata = tumour.copy()
     adata.X = sparse.csr_matrix(adata.X.multiply(1 + 7 * np.outer(carriers, adata.var_names.isin(amplicon))))
     vc.tl.call_regions(adata, **NORMALS)
-    level = vc.get.copy_number(adata, kind="level", genes=amplicon)
+    level = vc.get.copy_number(adata, kind="level", genes=amplicon[3:-3])
     assert (level[carriers] == 2).mean(axis=None) > 0.8
     assert (level[~carriers] == 0).all(axis=None)

@@ -1,6 +1,7 @@
-"""Files of format 1 must open in every later release. Never rewrite them: a new format gets new files.
+"""Files of a released format must open in every later release. Never rewrite them: a new format gets new files.
 
-Both hold data of `datasets.simulate`, analysed under anndata 0.12 and pandas 2.
+format-2.h5ad and model-1.npz come from part of `datasets.endometrial`, and the others from `datasets.simulate`. All were
+written under anndata 0.12 and pandas 2.
 """
 
 from pathlib import Path
@@ -38,11 +39,37 @@ CELLS = {
     "lod": ((115, 2500), None, 53065.4),
     "regions": ((228, 10), "lod", 5413.78),
 }
-FILES = {"format-1": BULK, "format-1-cells": CELLS}
+BULK_2 = {
+    "arms": ((12, 10), None, 20.6161),
+    "candidate_genes": ((1081, 16), "score", 1348.01),
+    "clones": ((49, 9), "log2_ratio", 25.6756),
+    "common_regions": ((17, 18), "frequency", 5.55556),
+    "concordance": ((9, 13), "r", 8.28143),
+    "copy_number": ((12, 739), None, 1782.25),
+    "dosage": ((672, 10), "slope", 555.887),
+    "edges": ((619, 7), "mi", 400.851),
+    "enrichment": ((100, 14), "expected", 265),
+    "explained": ((6,), "share_of_genes", 0.0264151),
+    "genes": ((739, 12), "gain_frequency", 165.778),
+    "lod": ((12, 739), None, 77909.1),
+    "networks": ((38, 19), "n_edges", 563),
+    "posterior": ((12, 739), None, 2024.16),
+    "regions": ((56, 15), "lod", 1799.86),
+}
+CELLS_2 = {
+    "arms": ((115, 38), None, 357.311),
+    "clones": ((10, 9), "log2_ratio", 5.36552),
+    "copy_number": ((115, 2500), None, 22097.8),
+    "genes": ((2500, 12), "gain_frequency", 510.5),
+    "lod": ((115, 2500), None, 140039),
+    "regions": ((310, 15), "lod", 16942.5),
+}
+FILES = {"format-1": BULK, "format-1-cells": CELLS, "format-2": BULK_2, "format-2-cells": CELLS_2}
+FOLDER = Path(__file__).parent / "data"
 
 
 def opened(file):
-    return ad.read_h5ad(Path(__file__).parent / "data" / f"{file}.h5ad")
+    return ad.read_h5ad(FOLDER / f"{file}.h5ad")
 
 
 @pytest.mark.parametrize("file", FILES)
@@ -65,7 +92,20 @@ def test_labels_read_as_they_did():
     assert cells.obs["vcgh_clone"].value_counts().to_dict() == {"clone 1": 52, "clone 2": 18}
 
 
-@pytest.mark.parametrize("file", FILES)
+def test_levels_purity_and_models_read_as_they_did():
+    adata = opened("format-2")
+    assert (vc.get.copy_number(adata, kind="level") == 2).to_numpy().sum() == 29
+    assert adata.obs["vcgh_purity"].sum() == pytest.approx(6.69)
+    assert vc.get.karyotype(adata).iloc[0].startswith("-8p, -10p, -17p")
+    assert len(vc.get.regions(adata, key="saved")) == 63
+    model = vc.io.read_model(FOLDER / "model-1.npz")
+    assert model == vc.get.model(adata) == vc.get.model(adata, key="saved")
+    assert model.mean.sum() == pytest.approx(-1090.4458)
+    vc.tl.lod_scan(adata, model=model)
+    np.testing.assert_allclose(vc.get.copy_number(adata), vc.get.copy_number(adata, key="saved"), atol=0.1)
+
+
+@pytest.mark.parametrize("file", ["format-1", "format-1-cells"])
 def test_later_steps_run_on_the_stored_ratios(file):
     before, adata = opened(file), opened(file)
     adata.X = adata.X * 0  # so that running `pp.log_ratio` again would fail
@@ -73,6 +113,17 @@ def test_later_steps_run_on_the_stored_ratios(file):
     vc.tl.find_clones(adata)
     assert agreement(adata, before) > 0.8
     assert (adata.obs["vcgh_ploidy"] == before.obs["vcgh_ploidy"]).mean() > 0.9
+
+
+@pytest.mark.parametrize("file", ["format-2", "format-2-cells"])
+def test_later_steps_reuse_the_ratios_of_format_2(file, caplog):
+    before, adata = opened(file), opened(file)
+    with caplog.at_level("INFO", "vcgh_tl"):
+        vc.tl.lod_scan(adata)
+        vc.tl.find_clones(adata)
+    assert "Scanned" in caplog.text
+    assert "log_ratio" not in caplog.text
+    assert agreement(adata, before) > 0.8
 
 
 def test_later_steps_run_on_the_stored_regions_and_pairs():
