@@ -94,6 +94,7 @@ def calls(adata, mode, folder):
     steps |= {"tl.call_aneuploid": {}, "tl.find_clones": {}, "tl.common_regions": {}, "tl.candidate_genes": {}}
     steps |= {"get.lod": {"by": "locus"}, "get.copy_number": {"by": "locus"}}
     steps |= {f"get.{name}": {} for name in ("regions", "genes", "arms", "clones", "common_regions", "candidate_genes")}
+    steps |= {"get.karyotype": {}, "get.model": {}, "io.write_model": {"path": folder / "model.npz"}}
     steps |= {f"pl.{name}": {} for name in ("heatmap", "ratio_histogram", "ideogram", "frequency", "clones")}
     steps |= {"pl.profile": {"sample": first}}
     if mode == "bulk":
@@ -104,6 +105,7 @@ def calls(adata, mode, folder):
             for name in ("concordance", "posterior", "dosage", "edges", "networks", "enrichment", "explained")
         }
         steps |= {f"pl.{name}": {} for name in ("region", "compare_dna", "mi_distribution", "network", "enrichment")}
+        steps |= {"pl.oncoprint": {"genes": ["MYC", "EGFR", "PTEN"]}}
     steps |= {f"io.write_{name}": {"path": folder / f"x.{name}"} for name in ("seg", "bed", "report")}
     steps |= {
         "io.write_bedgraph": {"path": folder / "x.bedgraph", "sample": first},
@@ -115,7 +117,7 @@ def calls(adata, mode, folder):
         yield name, partial(draw, call, adata, **options) if module == "pl" else partial(call, adata, **options)
     if mode == "bulk":
         expression_files(adata, folder)
-        files = {"table": "x.tsv", "gct": "x.gct", "geo": "x_series_matrix.txt", "seg": "x.seg"}
+        files = {"table": "x.tsv", "gct": "x.gct", "geo": "x_series_matrix.txt", "seg": "x.seg", "model": "model.npz"}
         yield from (
             (f"io.read_{name}", partial(getattr(vc.io, f"read_{name}"), folder / file)) for name, file in files.items()
         )

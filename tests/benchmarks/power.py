@@ -16,7 +16,7 @@ def overlaps(intervals, others):
     return covered / (intervals["End"] - intervals["Start"])
 
 
-def trial(seed, scan=None, fdr=0.05, min_log2=0.2, **design):
+def trial(seed, scan=None, fdr=0.05, min_log2=None, **design):
     """The planted events, with whether half of each was called, and the share of regions that touch none."""
     adata = vc.datasets.simulate(n_genes=12_000, rng=seed, **design)
     vc.tl.lod_scan(adata, reference_key="tissue", reference_cat="normal", **scan or {})
