@@ -8,7 +8,8 @@ import pandas as pd
 
 import vcgh_tl as vc
 from vcgh_tl._core.calls.concordance import centred
-from vcgh_tl._core.segment.fusion import dna_evidence, track_of
+from vcgh_tl._core.segment import hmm
+from vcgh_tl._core.segment.fusion import dna_evidence
 from vcgh_tl._genome import layout_of
 from vcgh_tl.tl._dna import measured_dna
 
@@ -49,7 +50,8 @@ def main(cohort, seg):
     for share, noise in [(0.1, 0.3), (0.02, 0.3)]:
         poor = np.where(rng.random(truth.shape) < share, truth + rng.normal(0, noise, truth.shape), np.nan)
         layout = layout_of(genes)
-        alone = track_of(*dna_evidence(poor, layout), layout)[:, layout.bin_of_gene]
+        evidence = dna_evidence(poor, layout)
+        alone = hmm.segment(lambda _, evidence=evidence: evidence, layout)[0][:, layout.bin_of_gene]
         figures(
             f"DNA at {share:.0%} of genes, noise {noise}, segmented",
             truth,

@@ -26,7 +26,8 @@ _SUBCLONAL = 0.5  # of the segments lie at no whole number of copies
 _ARM = 0.025  # of the genes: a segment so long counts as one observation
 _SMALL_ARM = 0.01
 _FEWEST_ARMS = 3  # show the size of a step: one faint arm may be a wave or a subclone
-CLEAR = 1e-3  # the p-value of a window that is beyond doubt
+CLEAR = 1e-3  # the p-value of the windows that purity is read from
+_NO_WAVE = 1e-5  # the p-value that a window as shallow as a wave needs: the null's far tail is too thin for less
 _MOST_OBSERVATIONS = 4  # beyond so many, segments mostly repeat each other's errors
 _SPREAD, _BLIND_SPREAD = 0.7, 2.0  # of the log2 odds of purity: given the normal cells' genes, and without
 _UNSEEN = 0.1  # of samples hold normal tissue that has none of those genes, such as the organ's own cells
@@ -99,7 +100,7 @@ def least_change(step: Array, share: Array, pvalue: Array) -> Array:
     about an arm, since in others such small changes are mostly waves.
     """
     least = np.clip(_OF_A_STEP * np.nan_to_num(step, nan=np.inf), LEAST_CALL, NEUTRAL)
-    return np.where((share >= _SMALL_ARM) & (pvalue <= CLEAR), least, NEUTRAL)
+    return np.where((share >= _SMALL_ARM) & (pvalue <= _NO_WAVE), least, NEUTRAL)
 
 
 def deep_change(purity: Array, is_known: Array, sign: Array) -> Array:
