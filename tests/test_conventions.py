@@ -19,7 +19,7 @@ LAYERS = [
     {"pl"},
     {"tl"},
     {"pp", "get"},
-    {"_expression", "_modelled", "_tracks"},
+    {"_expression", "_modelled", "_spots", "_tracks"},
     {"_gene_names", "_drivers"},
     {"_state"},
     {"_rows", "_profile"},

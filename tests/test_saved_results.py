@@ -1,7 +1,7 @@
 """Files of a released format must open in every later release. Never rewrite them: a new format gets new files.
 
-format-2.h5ad and model-1.npz come from part of `datasets.endometrial`, and the others from `datasets.simulate`. All were
-written under anndata 0.12 and pandas 2.
+format-2.h5ad and model-1.npz come from part of `datasets.endometrial`, and the others from `datasets.simulate`.
+All were written under anndata 0.12 and pandas 2.
 """
 
 from pathlib import Path

@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from . import _blocks, _genome, _state
+from . import _blocks, _genome, _rows, _state
+from ._core.cells.cell_model import locus_precision
 from ._core.kernels import Array
 from ._core.runs import Runs
 from ._gene_names import GeneNames
 from ._options import Names, check_choice, positions_of
+
+_NOISE_CELLS = 2000
 
 
 def group_values(
@@ -49,6 +52,24 @@ def _add_focal(results: _state.Results, values: Array, groups: Array, genes: Arr
 def by_gene(results: _state.Results, by_bin: Array, groups: Array, genes: Array) -> Array:
     """From a stored matrix of groups x bins to some groups and genes."""
     return gather(by_bin, groups, np.r_[results.genes["bin"].to_numpy(), -1][genes])
+
+
+def some_cells(results: _state.Results, among: Array, limit: int) -> Array:
+    """At most `limit` of the cells for which `among` is true, chosen by their values."""
+    order = _rows.value_order(results.cell_ratio, results.cell_loci.index, 0)
+    return order[among[order]][:limit]
+
+
+def cell_precision(results: _state.Results) -> Array:
+    """One over the variance of each locus among the cells of a group."""
+    sample = some_cells(results, results.callable.to_numpy(), _NOISE_CELLS)
+    return locus_precision(results.cell_ratio[sample], pd.Categorical(results.pool).codes[sample])
+
+
+def at_cell_loci(results: _state.Results, by_gene: Array) -> Array:
+    """From rows x scanned genes to their means at the cells' loci."""
+    loci = results.cell_loci
+    return np.nan_to_num(_rows.group_means(by_gene.T, _genome.nearest(results.genes, loci), len(loci)).T)
 
 
 def group_states(results: _state.Results, groups: Array, kind: str = "state") -> Array:

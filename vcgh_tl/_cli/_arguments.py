@@ -44,6 +44,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--samples", type=_file, metavar="FILE", help="sample sheet, whose columns describe the samples")
     add("--reference-key", metavar="COLUMN", help="the column that tells normal samples from the others")
     add("--reference-cat", action="extend", nargs="+", metavar="VALUE", help="its values for the normal samples")
+    add("--patient-key", metavar="COLUMN", help="for cells and spots: the column that names the patient or section")
     add("--model", type=_file, metavar="FILE", help="the model.npz of an earlier run, to use as it is")
     add("--dna", type=_file, metavar="FILE", help="measured DNA to compare with: a SEG file, or log2 ratios by gene")
     add("--genome", metavar="BUILD", help="GRCh38, GRCh37 or GRCm38 (default: that of --dna if evident, else GRCh38)")

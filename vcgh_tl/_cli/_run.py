@@ -38,6 +38,7 @@ def run(arguments: Namespace) -> None:
                 "reference_key": groupby,
                 "reference_cat": _categories(adata, arguments),
                 "layer": arguments.layer,
+                "patient_key": arguments.patient_key,
                 "model": io.read_model(arguments.model) if arguments.model else "atlas",
             }
         _analyse(adata, options, dna, arguments.networks)

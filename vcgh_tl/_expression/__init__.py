@@ -1,7 +1,7 @@
 """Reading the user's values: what they are, a sample of their rows, and their plain log2 ratios."""
 
 from ._calls import own_calls
-from ._cohort import Cohort, Ratios, read_cohort
+from ._cohort import FIT_ROWS, Cohort, Ratios, read_cohort
 from ._plain import plain_ratios
 
-__all__ = ["Cohort", "Ratios", "own_calls", "plain_ratios", "read_cohort"]
+__all__ = ["FIT_ROWS", "Cohort", "Ratios", "own_calls", "plain_ratios", "read_cohort"]

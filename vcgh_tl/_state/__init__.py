@@ -1,7 +1,7 @@
 """What an analysis stores: typed settings and results, when those are stale, and how steps run each other."""
 
 from ._analysis import delete_placed_results
-from ._groups import cohort_groups, group_names, group_rows, group_values_of
+from ._groups import cohort_groups, group_names, group_rows, group_table, group_values_of, row_patients
 from ._lazy import load_tables
 from ._positions import (
     POSITION_COLUMNS,
@@ -100,11 +100,13 @@ __all__ = [
     "genome_of",
     "group_names",
     "group_rows",
+    "group_table",
     "group_values_of",
     "has_positions",
     "load_tables",
     "places_genes",
     "positions_were_looked_up",
+    "row_patients",
     "run",
     "same_positions",
     "store_positions",

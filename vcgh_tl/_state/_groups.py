@@ -6,6 +6,7 @@ import pandas as pd
 from .. import _rows
 from .._core.kernels import Array
 from ._analysis import Analysis
+from ._slots import Slots
 from ._steps import LOD_SCAN, TERNARIZE
 
 
@@ -26,14 +27,33 @@ def group_names(results: Analysis) -> pd.Index:
     return pd.Index(names)
 
 
+def group_table(results: Analysis) -> pd.DataFrame:
+    """Each stored group's `kind`, `patient` ("" if there is none or several) and `support`."""
+    if results.is_cells and results.holds(Slots.pool_table):
+        return results.pool_table.reindex(results.groups.index).astype({"kind": object, "patient": object})
+    return pd.DataFrame({"kind": "given", "patient": "", "support": np.nan}, results.groups.index)
+
+
+def row_patients(results: Analysis) -> pd.Categorical:
+    """Each row's patient, or "" if none were named."""
+    if results.holds(Slots.patient):
+        return pd.Categorical(results.patient)
+    return pd.Categorical.from_codes(np.zeros(results.adata.n_obs, np.int8), [""])
+
+
 def cohort_groups(results: Analysis) -> Array:
     """The groups that cohort statistics count: in the object, callable, and not references. In order of their names."""
-    groups = results.groups
-    present = np.unique(group_rows(results))
+    groups, rows = results.groups, group_rows(results)
+    present = np.unique(rows)
     counted = groups["callable"] & ~groups["reference"]
     if results.is_cells and results.settings(TERNARIZE).groupby is None:
         counted &= groups.index.isin(results.regions["group"])  # the flat group is the normal cells, not a clone
-    present = present[counted.to_numpy()[present]]
+    table = group_table(results)
+    present = present[(counted & ~table["kind"].isin(["normal", "mixed"])).to_numpy()[present]]
+    if (table["patient"] != "").any():  # each patient counts once, by the largest of their groups that has a region
+        sizes = np.bincount(rows, minlength=len(groups)) + len(rows) * groups.index.isin(results.regions["group"])
+        present = present[np.argsort(-sizes[present], kind="stable")]
+        present = present[~table["patient"].iloc[present].duplicated().to_numpy()]
     return present[np.argsort(groups.index.to_numpy(object)[present])]
 
 

@@ -93,6 +93,6 @@ def _redescribed(older: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str
         return name in newer and bool(newer[name] != older.get(name))
 
     dropped: tuple[str, ...] = _REFERENCES if newer.get("reference") is not None or changes("reference_key") else ()
-    dropped += ("scale",) if changes("layer") else ()
+    dropped += ("scale",) if changes("layer") or changes("use_raw") else ()
     dropped += ("adapt",) if changes("model") else ()
     return {name: value for name, value in older.items() if name not in dropped} | dict(newer)

@@ -1,7 +1,7 @@
 """Running a step, and the earlier steps whose stored results will not do."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -14,11 +14,12 @@ from ._entry import Fingerprint, StepEntry
 from ._inheritance import Inheritance
 from ._lazy import load_tables
 from ._positions import has_positions
+from ._raw import on_raw
 from ._records import IN_SLOT, Settings, storable
 from ._results import Results
 from ._slots import SLOTS, Slot
 from ._staleness import cohort_digest, has_foreign_rows, take_fingerprint
-from ._steps import STEPS, AnyStep, F, S, Step
+from ._steps import LOG_RATIO, STEPS, AnyStep, F, S, Step
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -57,9 +58,18 @@ def run(
 
     A step with inputs that are not stored, such as DNA, passes its `compute` here. No later step can repeat it.
     """
-    with _editing(adata, copy) as edited:
-        Run(edited, key, step).call(options, compute or _COMPUTE[step.call])
+    with (
+        _editing(adata, copy) as edited,
+        on_raw(edited, key) if _reads_raw(edited, key, step, options) else nullcontext(edited) as target,
+    ):
+        Run(target, key, step).call(options, compute or _COMPUTE[step.call])
     return edited if copy else None
+
+
+def _reads_raw(adata: AnnData, key: str, step: AnyStep, options: Mapping[str, Any]) -> bool:
+    analysis = Results(adata, key)
+    before = LOG_RATIO.name in analysis.entries and analysis.setting_values(LOG_RATIO).get("use_raw", False)
+    return step.chain[-1] is LOG_RATIO and bool(options.get("use_raw", before))
 
 
 @dataclass

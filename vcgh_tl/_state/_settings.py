@@ -84,9 +84,15 @@ class LogRatio(ReadsExpression):
     chromosomes: str | list[str] = setting("auto", inherited=True)
     neutral_chromosomes: list[str] | None = _list()
     batch_key: str | None = _labels()
+    patient_key: str | None = _labels()
+    resolution: float = 1.0
+    use_raw: bool = setting(False, inherited=True)
 
     def check(self) -> None:
         super().check()
+        if self.use_raw and self.layer is not None:
+            raise ValueError("Give use_raw=True or layer=, not both. To drop an earlier layer, pass layer=None.")
+        check_between("resolution", self.resolution, 0)
         if not isinstance(self.model, Model | None) and not (
             isinstance(self.model, str) and self.model in ("atlas", IN_SLOT)
         ):

@@ -74,6 +74,8 @@ class Slots:
     cell_loci = Slot(LOG_RATIO, "uns", DataFrame, "loci")
     pool = Slot(LOG_RATIO, "obs", Series, "rows")
     pools = Slot(LOG_RATIO, "uns", ndarray, "groups")
+    pool_table = Slot(LOG_RATIO, "uns", DataFrame, "groups")
+    patient = Slot(LOG_RATIO, "obs", Series, "rows")
     pool_ratio = Slot(LOG_RATIO, "varm", ndarray, "columns x groups")
     noise = Slot(LOG_RATIO, "var", Series, "columns")
     response = Slot(LOG_RATIO, "var", Series, "columns")
@@ -108,9 +110,11 @@ class Slots:
     fraction_altered = Slot(CALL_REGIONS, "obs", Series, "rows")
 
     ploidy = Slot(CALL_ANEUPLOID, "obs", Series, "rows")
+    probability = Slot(CALL_ANEUPLOID, "obs", Series, "rows")
     score = Slot(CALL_ANEUPLOID, "obs", Series, "rows")
 
     clone = Slot(FIND_CLONES, "obs", Series, "rows")
+    clone_table = Slot(FIND_CLONES, "uns", DataFrame, "clones")
     clones = Slot(FIND_CLONES, "uns", DataFrame, "regions of clones")
 
     common_regions = Slot(COMMON_REGIONS, "uns", DataFrame, "common regions")

@@ -82,6 +82,8 @@ def changed_input(analysis: Analysis, step: AnyStep, *, every_gene: bool) -> str
         return "other gene positions than `var` now holds"
     if len(numbers) < n_columns:
         return "more genes than these" if every_gene else None
+    if getattr(settings, "use_raw", False) and adata.raw is not None:  # only a step sees those values as `X`
+        return None
     stored, layer = np.stack([rows[name] for name in _SKETCHES], axis=1), settings.matrix_layer
     read, matrix = _blocks.rows_to_check(adata, layer, np.flatnonzero(stored.any(axis=1)))
     if len(read) and (changed := read[sketch.differ(_sketches(matrix, numbers), stored[read])]).size:

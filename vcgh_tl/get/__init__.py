@@ -6,6 +6,7 @@ from ._common_regions import candidate_genes, common_regions
 from ._concordance import concordance
 from ._genes import genes
 from ._karyotype import karyotype
+from ._lineage import clone_tree, events
 from ._model import model
 from ._networks import edges, enrichment, explained, networks
 from ._posterior import dosage, posterior
@@ -15,6 +16,7 @@ from ._tracks import copy_number, lod
 __all__ = [
     "arms",
     "candidate_genes",
+    "clone_tree",
     "clones",
     "common_regions",
     "concordance",
@@ -22,6 +24,7 @@ __all__ = [
     "dosage",
     "edges",
     "enrichment",
+    "events",
     "explained",
     "genes",
     "karyotype",

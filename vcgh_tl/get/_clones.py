@@ -30,7 +30,9 @@ def clones(
     Returns
     -------
     pandas.DataFrame or PyRanges
-        `clone`, `Chromosome`, `Start`, `End`, `state`, `log2_ratio`, `n_genes`, `cytoband` and the clone's `n_cells`.
+        `clone`, `Chromosome`, `Start`, `End`, `state`, `log2_ratio`, `n_genes`, `cytoband` and the clone's `n_cells`,
+        `patient` and `support`. That is the LOD, in genes that did not help to form it, of what parts it from its
+        closest relative or else from a flat genome. It is NaN for your own groups.
 
     Examples
     --------
@@ -43,5 +45,7 @@ def clones(
     results = _state.Results(adata, key)
     table, sizes = results.clones.astype({"clone": str}), results.clone.value_counts()
     table = table.assign(n_cells=sizes.reindex(table["clone"], fill_value=0).to_numpy(int))
+    if results.holds(_state.Results.clone_table):
+        table = table.join(results.clone_table, on="clone")
     table = table[(table["is_difference"] == (kind == "differences")) & (table["n_cells"] > 0)]
     return intervals(table.drop(columns="is_difference").reset_index(drop=True), as_pyranges)

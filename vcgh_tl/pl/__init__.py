@@ -1,5 +1,6 @@
 """Plots. Each draws on `ax=` or on a new figure, and returns the Axes."""
 
+from ._clone_tree import clone_tree
 from ._clones import clones
 from ._compare_dna import compare_dna
 from ._enrichment import enrichment
@@ -12,8 +13,10 @@ from ._oncoprint import oncoprint
 from ._profile import profile
 from ._ratio_histogram import ratio_histogram
 from ._region import region
+from ._spatial import spatial
 
 __all__ = [
+    "clone_tree",
     "clones",
     "compare_dna",
     "enrichment",
@@ -26,4 +29,5 @@ __all__ = [
     "profile",
     "ratio_histogram",
     "region",
+    "spatial",
 ]

@@ -34,8 +34,11 @@ def log_ratio(
     chromosomes: str | Sequence[str] = "auto",
     neutral_chromosomes: Sequence[str] | None = None,
     batch_key: str | None = None,
+    patient_key: str | None = None,
+    resolution: float = 1.0,
     groupby: str | None = None,
     layer: str | None = None,
+    use_raw: bool = False,
     rng: Seed = 0,
     key: str = "vcgh",
     copy: bool = False,
@@ -83,11 +86,18 @@ def log_ratio(
         Chromosomes known to be neutral. Each row is centred on them, and not on its commonest level.
     batch_key
         For cells: a column of `obs` whose batches are each compared with their own references.
+    patient_key
+        For cells: a column of `obs` that names the patient or section. Clones stay within one and carry its name, and
+        frequencies count patients. Without it, patients are told apart by their events.
+    resolution
+        For clones: two must differ by 0.3 (log2) over 1.2% of the genes, both divided by this.
     groupby
         For cells: a column of `obs` whose groups are pooled. By default the groups are found from the data. Samples of
         tissue are pooled later, by :func:`~vcgh_tl.tl.ternarize`.
     layer
         The layer to read instead of `X`.
+    use_raw
+        Read all the genes of `raw`, and store the results in this object, which may have only some of them.
     rng
         Seed for the choice of rows to fit on, where there are many.
     key
@@ -107,6 +117,8 @@ def log_ratio(
             that are not callable. Ready for `sc.pp.neighbors(use_rep="X_vcgh")`.
         `obs["vcgh_pool"]`, `varm["vcgh_pool_ratio"]`, `uns["vcgh"]["pools"]`
             For cells: each cell's group, the groups' ratios gene by gene, and the names of those columns.
+        `obs["vcgh_patient"]`, `uns["vcgh"]["pool_table"]`
+            For cells: each one's patient, if given, and each group's kind, patient and support.
         `var["vcgh_noise"]`, `var["vcgh_response"]`, `var["vcgh_weight"]`
             Each gene's noise (log2), its slope on copy number, and its weight in the scan (NaN if not scanned).
         `var["vcgh_profile"]`
@@ -144,8 +156,11 @@ def log_ratio(
         "chromosomes": chromosomes,
         "neutral_chromosomes": neutral_chromosomes,
         "batch_key": batch_key,
+        "patient_key": patient_key,
+        "resolution": resolution,
         "groupby": groupby,
         "layer": layer,
+        "use_raw": bool(use_raw),
         "rng": rng,
     }
     return _state.run(_state.LOG_RATIO, adata, options, key=key, copy=copy)
@@ -154,7 +169,10 @@ def log_ratio(
 @_state.computes(_state.LOG_RATIO)
 def _compute(results: _state.Run, settings: _state.LogRatio) -> _state.LogRatioFound:
     adata = results.adata
+    if settings.use_raw and adata.raw is not None:
+        raise ValueError("This step cannot repeat a scan of `raw`. Run it on `adata.raw.to_adata()`.")
     results.check_groupby(settings.groupby)
+    results.check_groupby(settings.patient_key, "patient_key")
     cohort, mode = _expression.read_cohort(adata, settings)
     results.ensure_positions()
     chosen = _genome.on_chromosomes(adata.var, settings.chromosomes)
@@ -175,7 +193,9 @@ def _compute(results: _state.Run, settings: _state.LogRatio) -> _state.LogRatioF
             ratios, cells = _cells.cell_ratios(adata, cohort, source, neutral, settings)
             results.cell_ratio, results.cell_loci = ratios.values, cells.loci
             results.pool, results.pool_ratio = cells.groups, cells.ratios.T
-            results.pools = np.array(cells.groups.categories, object)
+            results.pools, results.pool_table = np.array(cells.groups.categories, object), cells.table
+            if cells.patients is not None:
+                results.patient = cells.patients
         else:
             results.ratio = (ratios := _bulk.modelled_ratios(adata, cohort, source, neutral, settings)).values
     weight = ratios.genes.weight if settings.correct else np.where(chosen, ratios.genes.weight, np.float32("nan"))
@@ -216,5 +236,7 @@ def _check_fits_mode(settings: _state.LogRatio, mode: str) -> None:
         )
     if mode == "bulk" and settings.batch_key is not None:
         raise ValueError("batch_key is for cells. In tissue, batches are removed along with the expression programs.")
+    if mode == "bulk" and settings.patient_key is not None:
+        raise ValueError("patient_key is for cells. To pool a patient's samples of tissue, use groupby=.")
     if not settings.correct and settings.neutral_chromosomes is not None:
         raise ValueError("neutral_chromosomes needs correct=True: without it each row is centred on its median.")

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .. import _blocks, _genome, _rows, _state
+from .. import _state
 from .._core.cells import clones, ploidy
 from .._core.kernels import Array
 from .._logging import logger
 from .._state import group_rows
-from .._tracks import group_states, group_values, region_runs
-from ._ternarize import some_cells
+from .._tracks import at_cell_loci, group_states, group_values, region_runs, some_cells
 
 PLOIDIES = ["aneuploid", "diploid", "undecided"]
 _FIT_CELLS = 4000
@@ -59,6 +58,8 @@ def call_aneuploid(
 
         `obs["vcgh_ploidy"]`
             `"aneuploid"`, `"diploid"` or `"undecided"`.
+        `obs["vcgh_probability"]`
+            The chance that the cell is aneuploid. For a sample it is 0 or 1.
         `obs["vcgh_score"]`
             For a cell, how much of its best aneuploid profile it shows: about 0 for none and 1 for all. For a sample,
             the share of its genes in long regions. NaN if the row is not callable.
@@ -80,32 +81,34 @@ def _compute(results: _state.Run, settings: _state.CallAneuploid) -> None:
     results.ensure(_state.CALL_REGIONS)
     groups, table, is_cells = group_rows(results), results.groups, results.is_cells
     regions, log2 = region_runs(results, np.arange(len(table)))
-    burden = ploidy.long_shares(regions, log2, len(table), len(results.genes), whole_copies=is_cells)
-    aneuploid = np.flatnonzero((burden >= settings.min_altered) & ~(table["reference"].to_numpy() & is_cells))
+    burden = clones.long_shares(regions, log2, len(table), len(results.genes), whole_copies=is_cells)
+    about = _state.group_table(results)
+    is_mixed, may_be = (about["kind"] == "mixed").to_numpy(), ~about["kind"].isin(["mixed", "normal"]).to_numpy()
+    aneuploid = np.flatnonzero((burden >= settings.min_altered) & may_be & ~(table["reference"].to_numpy() & is_cells))
     if is_cells and len(aneuploid):
         sample = some_cells(results, results.callable.to_numpy(), _FIT_CELLS)
         tracks = _called_tracks(results, aneuploid)
-        chance, score = ploidy.weigh_cells(
-            results.cell_ratio, groups, len(table), aneuploid, tracks, sample, _blocks.SPARSE_BLOCK
-        )
+        named = _state.row_patients(results)
+        patients, owners = named.codes, named.categories.get_indexer(about["patient"])
+        chance, score = ploidy.weigh_cells(results.cell_ratio, groups, patients, owners, aneuploid, tracks, sample)
     else:
         chance, score = np.isin(groups, aneuploid) * 1.0, np.zeros(len(groups)) if is_cells else burden[groups]
     codes = np.select([chance >= settings.confidence, 1 - chance >= settings.confidence], [0, 1], 2)
     callable_ = table["callable"].to_numpy()[groups]
-    codes[~callable_] = 2
+    codes[~callable_ | is_mixed[groups]] = 2
     if results.holds(_state.Results.quality):  # where an event would not have been seen, none proves nothing
         codes[(codes == 1) & (results.quality != "good").to_numpy() & ~results.reference.to_numpy()] = 2
-    if is_cells and results.found(_state.LOG_RATIO).basis == "cohort":
+    if is_relative := np.bool_(is_cells and results.found(_state.LOG_RATIO).basis == "cohort"):
         logger.warning("Nothing shows which cells are normal, so all are undecided. Name some with reference_key=.")
         codes[:] = 2
     counts = np.bincount(codes, minlength=3)
     logger.info(f"Aneuploid: {counts[0] or 'none'}. Diploid: {counts[1]}. Undecided: {counts[2]}.")
     results.ploidy = pd.Categorical.from_codes(codes, PLOIDIES)
+    results.probability = np.where(callable_ & ~is_relative, chance, np.nan).astype(np.float32)
     results.score = np.where(callable_, score, np.nan).astype(np.float32)
 
 
 def _called_tracks(results: _state.Results, groups: Array) -> Array:
     """Groups x loci: the log2 ratio within their regions, and 0 elsewhere."""
-    genes, loci = results.genes, results.loci
-    called = group_values(results, "log2", groups, np.arange(len(genes))) * np.abs(group_states(results, groups))
-    return np.nan_to_num(_rows.group_means(called.T, _genome.nearest(genes, loci), len(loci)).T)
+    called = group_values(results, "log2", groups, np.arange(len(results.genes)))
+    return at_cell_loci(results, called * np.abs(group_states(results, groups)))

@@ -19,7 +19,7 @@ from .._core.segment.scan import NOTABLE_LOD
 from .._options import STORED, Stored, given
 from .._state import group_rows
 from .._tracks import window_runs
-from ._purity import group_purities
+from ._purity import group_purities, spot_purities
 
 _NAMED_GENES = 30  # a region of up to so many lists them
 _CELL_GENES = (40, 5)  # in a region, and in an amplification
@@ -77,7 +77,8 @@ def call_regions(
         `uns["vcgh"]["regions"]`
             The regions of each group.
         `obs["vcgh_purity"]`
-            The share of tumour cells. NaN where no long event shows that there are any, and for cells.
+            The share of tumour cells. NaN where no long event shows that there are any, and for cells. For spots
+            on a grid in `obsm["spatial"]`, it is relative to the purest spots of the patient.
         `obs["vcgh_fraction_altered"]`
             The share of the scanned genes that lie in a region. NaN for rows that are not callable.
 
@@ -125,9 +126,12 @@ def _compute(results: _state.Run, settings: _state.CallRegions) -> None:
 
     runs, rows = window_runs(results, called), group_rows(results)
     deep = purities.deep_change(purity[runs.row], is_known[runs.row], called["sign"].to_numpy())
-    results.regions = _regions(results, called, deep)
+    results.regions = regions = _regions(results, called, deep)
     altered = np.bincount(runs.row, runs.lengths, len(groups)) / len(genes)
-    results.fraction_altered, results.purity = np.where(groups["callable"], altered, np.nan)[rows], purity[rows]
+    results.fraction_altered = np.where(groups["callable"], altered, np.nan)[rows]
+    results.purity = np.where(
+        is_known[rows], purity[rows], spot_purities(results, regions) if results.is_cells else purity[rows]
+    )
 
 
 def _significant(

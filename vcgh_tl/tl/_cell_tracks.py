@@ -9,7 +9,7 @@ from .._core.kernels import Array, in_threads, row_blocks
 from .._core.layout import run_edges
 from .._core.segment.lod import Counts
 from .._core.segment.scan import Background
-from ._ternarize import cell_precision, some_cells
+from .._tracks import cell_precision, some_cells
 
 _REFERENCE_CELLS = 2000
 

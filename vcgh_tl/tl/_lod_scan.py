@@ -45,7 +45,10 @@ def lod_scan(
     chromosomes: str | Sequence[str] | Stored = STORED,
     neutral_chromosomes: Sequence[str] | Stored | None = STORED,
     batch_key: str | Stored | None = STORED,
+    patient_key: str | Stored | None = STORED,
+    resolution: float | Stored = STORED,
     layer: str | Stored | None = STORED,
+    use_raw: bool | Stored = STORED,
     rng: Seed = USUAL_SEED,
     key: str = "vcgh",
     copy: bool = False,
@@ -58,9 +61,9 @@ def lod_scan(
     running :func:`ternarize` first), it is those calls.
 
     Runs the earlier steps where their results are missing, out of date, or made with other options. What describes the
-    data (model, references, groups, batches, layer, scale, mode and chromosomes) is kept from before, and so are the
-    options of a step that you ran yourself. `method`, `threshold`, `correct` and `floor`, if passed here, last until
-    the next call of this function.
+    data (model, references, groups, patients, batches, layer, scale, mode and chromosomes) is kept from before, and so
+    are the options of a step that you ran yourself. `method`, `threshold`, `correct`, `floor` and `resolution`, if
+    passed here, last until the next call of this function.
 
     The scan of Geng et al. (2007) is `correct=False, floor=10, method="fold_change", window=6, background="genome"`.
 
@@ -81,7 +84,7 @@ def lod_scan(
         See :func:`~vcgh_tl.tl.ternarize`.
     model, adapt, reference_key, reference_cat, reference, batch_key, neutral_chromosomes
         What shows the neutral level. See :func:`~vcgh_tl.pp.log_ratio`.
-    scale, mode, correct, floor, chromosomes, layer
+    scale, mode, correct, floor, chromosomes, layer, use_raw, patient_key, resolution
         See :func:`~vcgh_tl.pp.log_ratio`.
     rng
         Seed for the choice of rows to learn from, where there are many. If you pass one, the earlier steps take it too.
@@ -134,7 +137,10 @@ def lod_scan(
         chromosomes=chromosomes,
         neutral_chromosomes=neutral_chromosomes,
         batch_key=batch_key,
+        patient_key=patient_key,
+        resolution=resolution,
         layer=layer,
+        use_raw=use_raw,
         rng=rng,
     )
     return _state.run(_state.LOD_SCAN, adata, options, key=key, copy=copy)

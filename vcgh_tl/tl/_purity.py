@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .. import _rows, _state
+from .. import _rows, _spots, _state
 from .._core.calls import purity as purities
+from .._core.cells.spots import tumour_shares
 from .._core.kernels import Array
-from .._tracks import window_runs
+from .._tracks import at_cell_loci, cell_precision, group_values, window_runs
+
+_ENOUGH_SPOTS = 100
 
 
 class Purities(NamedTuple):
@@ -34,6 +37,23 @@ def group_purities(results: _state.Run, given: float | str | None) -> Purities:
     known = _column(results, given) if isinstance(given, str) else np.where(is_reference, np.nan, given or np.nan)
     is_known = np.isfinite(known)
     return Purities(np.where(is_known, known, purity), is_known, np.where(is_known, purities.diploid_step(known), step))
+
+
+def spot_purities(results: _state.Run, regions: pd.DataFrame) -> Array:
+    """Each spot's share of the most altered clone of its patient. NaN for cells, and for a patient with no clone."""
+    rows, table = _state.group_rows(results), _state.group_table(results)
+    shares, graph = np.full(len(rows), np.nan), _spots.graph(results.adata, results.settings(_state.LOG_RATIO))
+    if graph is None:
+        return shares
+    tracks = at_cell_loci(results, group_values(results, "log2", np.arange(len(table)), np.arange(len(results.genes))))
+    is_clone = table.index.isin(regions["group"]) & table["kind"].isin(["clone", "given"])
+    # Noise adds to the track of a small clone, so it counts for less.
+    strength = np.minimum(np.bincount(rows, minlength=len(table)) / _ENOUGH_SPOTS, 1) * tracks.std(axis=1)
+    patients, precision = _state.row_patients(results), cell_precision(results)
+    for patient, clones in pd.Series(strength)[is_clone.to_numpy()].groupby(table["patient"].to_numpy()[is_clone]):
+        own = np.flatnonzero((patients == patient) & results.callable.to_numpy())
+        shares[own] = tumour_shares(results.cell_ratio[own], tracks[clones.idxmax()], precision, graph[own][:, own])
+    return shares
 
 
 def _column(results: _state.Run, name: str) -> Array:

@@ -4,16 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from anndata import AnnData
 
 from .. import _blocks, _genome, _rows, _state
-from .._core.cells.cell_model import locus_precision
 from .._core.kernels import Array, in_threads, row_blocks
 from .._core.segment import ternary
 from .._options import STORED, Seed, Stored, given
+from .._tracks import cell_precision
 
-_NOISE_CELLS = 2000
 _TESTS = ("t_test", "sam")
 
 
@@ -108,18 +106,6 @@ def _cell_calls(results: _state.Results, settings: _state.Ternarize) -> Array:
 
     in_threads(call, row_blocks(len(values), _blocks.SPARSE_BLOCK))
     return calls
-
-
-def some_cells(results: _state.Results, among: Array, limit: int) -> Array:
-    """At most `limit` of the cells for which `among` is true, chosen by their values."""
-    order = _rows.value_order(results.cell_ratio, results.cell_loci.index, 0)
-    return order[among[order]][:limit]
-
-
-def cell_precision(results: _state.Results) -> Array:
-    """One over the variance of each locus among the cells of a group."""
-    sample = some_cells(results, results.callable.to_numpy(), _NOISE_CELLS)
-    return locus_precision(results.cell_ratio[sample], pd.Categorical(results.pool).codes[sample])
 
 
 def make_calls(

@@ -7,20 +7,32 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from ..kernels import Array
+from ..kernels import MAD_TO_SD, Array, in_threads, row_blocks
 from ..layout import Layout
+from ..runs import Runs
 from ..segment import hmm
-from ..segment.evidence import GeneModel, ratio_evidence
+from ..segment.evidence import Evidence, GeneModel, ratio_evidence
+from ..segment.partition import CELL_CUT_PENALTY, best_partition
+from ..segment.significance import Null
 from . import clones
+from .clones import long_shares
+from .distinct import Group, Judge, consolidate
 from .pools import Pools, pooled_ratios
 
+KINDS = ["clone", "mixed", "normal"]
+CLONE, MIXED, NORMAL = range(3)
+_FEWEST_CELLS = 5  # in a group
+_ODD = 2.5  # standard deviations
+_SIGNIFICANT = 0.01  # a chromosome's p-value
 _STRAY = 1e-4  # the chance that a cell belongs to another clone than all the rest of its pool
 _OTHER_CLONE = 0.02  # the same, among aneuploid clones
 _SOFT = 0.2  # keeps the logarithm of an empty locus finite
-_MOST_SPLITS = 8
+_MOST_SPLITS = 8  # and one more for each group
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class PooledGenes:
     unit: float
     genes: GeneModel
     layout: Layout
+    null: Null
 
     def ratios_of(self, shares: Array, pool: Array, labels: Array) -> Array:
         """The ratios of any groups of cells: those of their cells' pools, plus how their `shares` differ from them."""
@@ -45,12 +58,40 @@ class PooledGenes:
 
     def tracks(self, ratios: Array) -> Array:
         """The copy-number track of each row."""
-        return hmm.segment(partial(ratio_evidence, ratios, genes=self.genes, layout=self.layout), self.layout)[0]
+        return self._segment(ratios)[0]
+
+    def events(self, ratios: Array) -> tuple[Array, Array]:
+        """The tracks, and which of them have long events that are significant."""
+        tracks, evidence = self._segment(ratios)
+        windows = best_partition(tracks, evidence, self.layout, CELL_CUT_PENALTY)
+        first, stop = self.layout.bin_edges[windows.first], self.layout.bin_edges[windows.stop]
+        real = self.null.pvalues(evidence.over(windows).z, first, stop, self.layout) < _SIGNIFICANT
+        level = windows.sums(tracks) / windows.lengths
+        burden = long_shares(Runs(windows.row, first, stop), level * real, len(tracks), self.layout.n_genes)
+        return tracks, burden >= clones.DIFFERENT
+
+    def _segment(self, ratios: Array) -> tuple[Array, Evidence]:
+        def segment(rows: slice) -> tuple[Array, ...]:
+            read = partial(ratio_evidence, ratios[rows], genes=self.genes, layout=self.layout)
+            track, evidence = hmm.segment(read, self.layout)
+            return track, evidence.means, evidence.precisions
+
+        track, *evidence = map(np.concatenate, zip(*in_threads(segment, row_blocks(len(ratios))), strict=True))
+        return track, Evidence(*evidence)
+
+
+class Groups(NamedTuple):
+    """For each group of cells: its ratios by gene, its kind, its patient (-1 for several), and a clone's support."""
+
+    ratios: Array
+    kind: Array
+    patient: Array
+    support: Array
 
 
 @dataclass(frozen=True)
 class CellModel:
-    """For each pool: its loci's sums, what to add to a cell's ratios against them, and the odds of each clone."""
+    """For each pool: its loci's sums, what to add to a cell's ratios against them, and the odds of each group."""
 
     pools: Pools
     sums: Array
@@ -59,7 +100,7 @@ class CellModel:
     profiles: clones.Profiles
 
     def apply(self, loci: Array, scores: Array, strata: Array) -> tuple[Array, Array]:
-        """Cells x loci of log2 ratios, and each cell's clone."""
+        """Cells x loci of log2 ratios, and each cell's group."""
         pool = self.pools.assign(scores, strata)
         ratios = _against(loci, self.sums[pool]) + self.offsets[pool]
         return ratios, np.argmax(self.profiles.log_likelihoods(ratios) + self.log_shares[pool], axis=1)
@@ -68,50 +109,87 @@ class CellModel:
 def fit(
     loci: Array,
     pool: Array,
+    summed: Array,
     pools: Pools,
-    is_reference: Array,
+    patients: Array,
     pooled: PooledGenes,
     locus_edges: Array,
     shares_of: Callable[[Array], Array],
-) -> tuple[CellModel, Array]:
-    """The model, and clones x genes of ratios. `shares_of` pools the sample's cells by a label; references get -1."""
-    layout, n_pools = pooled.layout, len(pooled.ratios)
+    judge: Judge,
+) -> tuple[CellModel, Groups]:
+    """Group the sample's cells, each of which has a `pool` and is `summed` in a row of `pooled`, mostly that pool's.
+
+    `patients` is by such row, and -1 for references. `shares_of` pools the cells by a label.
+    """
+    layout, n_pools = pooled.layout, len(pools.strata)
     tracks, sums = pooled.tracks(pooled.ratios), _means_by(loci, pool, n_pools)
     residuals = _against(loci, sums[pool])
     # What sets a pool's loci apart is its cell type, except for its copy number.
-    offsets = at_loci(tracks, layout, locus_edges) - _means_by(residuals, pool, n_pools)
+    offsets = at_loci(tracks[:n_pools], layout, locus_edges) - _means_by(residuals, pool, n_pools)
     values = residuals + offsets[pool]
     precision = locus_precision(values, pool)
 
-    tested = np.unique(pool[~is_reference])
-    clone_of = np.full(n_pools, -1)
-    if len(tested):
-        clone_of[tested] = clones.merge(tracks[tested], np.bincount(pool)[tested], layout)
-    labels = _split(values, precision, clone_of[pool], _windows(layout, locus_edges))
-    ratios = pooled.ratios_of(shares_of(labels), pool, labels) if len(tested) else np.zeros_like(pooled.ratios[:1])
-    for is_last in (False, True):
-        tracks = pooled.tracks(ratios)
-        profiles = clones.Profiles(at_loci(tracks, layout, locus_edges), precision)
-        log_shares = _log_shares(
-            labels, pool, n_pools, clones.differing(tracks, np.zeros(1), layout) >= clones.DIFFERENT
+    tested, first = np.flatnonzero(patients >= 0), np.full(len(patients), -1)
+    if not len(tested):
+        labels, groups = first[pool], Groups(np.zeros_like(pooled.ratios[:1]), *np.array([[NORMAL], [-1], [0]]))
+    else:
+        first[tested] = clones.merge(
+            tracks[tested], np.bincount(summed)[tested], patients[tested], layout, judge.resolution
         )
-        if not is_last and len(ratios) > 1:
-            # A pool may mix clones, so each cell chooses again. Then every split must also hold gene by gene.
-            chosen = np.argmax(profiles.log_likelihoods(values) + log_shares[pool], axis=1)
-            labels[labels >= 0] = np.unique(chosen[labels >= 0], return_inverse=True)[1]
-            ratios = pooled.ratios_of(shares_of(labels), pool, labels)
-            joined = clones.merge(pooled.tracks(ratios), np.bincount(labels + 1)[1:], layout)
-            ratios, labels = (
-                _means_by(ratios, joined, joined.max() + 1, np.bincount(labels + 1)[1:]),
-                np.r_[joined, -1][labels],
-            )
-    return CellModel(pools, sums, offsets, log_shares, profiles), ratios
+        labels = _split(values, precision, first[summed], _windows(layout, locus_edges))
+        labels, groups = _settle(labels, summed, patients, pooled, shares_of, judge)
+    profiles = clones.Profiles(at_loci(pooled.tracks(groups.ratios), layout, locus_edges), precision)
+    log_shares = _log_shares(labels, pool, patients[:n_pools], groups)
+    if len(groups.kind) > 1:
+        # A pool may mix clones, so each cell chooses again.
+        odds = profiles.log_likelihoods(values) + log_shares[pool]
+        sizes = np.bincount(odds.argmax(axis=1)[labels >= 0], minlength=odds.shape[1])
+        chosen = np.argmax(odds - 1e6 * (sizes < _FEWEST_CELLS), axis=1)
+        kept, labels[labels >= 0] = np.unique(chosen[labels >= 0], return_inverse=True)
+        groups = Groups(pooled.ratios_of(shares_of(labels), summed, labels), *(each[kept] for each in groups[1:]))
+        profiles = clones.Profiles(at_loci(pooled.tracks(groups.ratios), layout, locus_edges), precision)
+        log_shares = _log_shares(labels, pool, patients[:n_pools], groups)
+    return CellModel(pools, sums, offsets, log_shares, profiles), groups
 
 
-def _log_shares(labels: Array, pool: Array, n_pools: int, is_aneuploid: Array) -> Array:
-    """Pools x clones of prior odds. Expression tells tumour from normal far better than one clone from another."""
-    shares = _means_by(labels[:, None] == np.arange(len(is_aneuploid)), pool, n_pools)
-    return np.log(shares + _STRAY + _OTHER_CLONE * (shares @ is_aneuploid)[:, None] * is_aneuploid)
+def odd_cells(loci: Array, pool: Array, layout: Layout, locus_edges: Array) -> Array:
+    """The cells whose arms differ from their pool's far more than their own noise explains, as a rare tumour's do."""
+    residuals = _against(loci, _means_by(loci, pool, pool.max() + 1)[pool])
+    precision, arms = locus_precision(residuals, pool), np.unique(np.searchsorted(locus_edges, layout.arm_edges))[:-1]
+    squares = np.add.reduceat(residuals * precision, arms, axis=1) ** 2 / np.add.reduceat(precision, arms)
+    excess = np.log(squares.mean(axis=1) / clones.cell_variances(residuals, precision) + 1e-9)
+    excess -= np.median(excess)
+    return excess > _ODD * MAD_TO_SD * np.median(np.abs(excess))
+
+
+def _settle(
+    labels: Array, pool: Array, patients: Array, pooled: PooledGenes, shares_of: Callable[[Array], Array], judge: Judge
+) -> tuple[Array, Groups]:
+    """From proposed groups to clones, each patient's mixed cells, and the normal cells of all."""
+    shares, sizes = shares_of(labels), np.bincount(labels + 1)[1:]
+    ratios, patient = pooled.ratios_of(shares, pool, labels), np.zeros(len(sizes), int)
+    patient[labels[labels >= 0]] = patients[pool[labels >= 0]]
+    tracks, altered = pooled.events(ratios)
+    altered = np.flatnonzero(altered)
+    found = consolidate([Group(sizes[i], shares[i], tracks[i]) for i in altered], patient[altered], judge)
+    kind, number, support = np.full(len(sizes), NORMAL), np.zeros(len(sizes), int), np.full(len(sizes), np.nan)
+    kind[altered] = np.where(found.is_mixed[found.of_group], MIXED, CLONE)
+    number[altered], support[altered] = found.of_group, found.support[found.of_group]
+    patient[kind == NORMAL], number[kind != CLONE] = -1, 0
+    _, one, joined = np.unique(np.c_[kind, patient, number], axis=0, return_index=True, return_inverse=True)
+    ratios, support = _means_by(ratios, joined, len(one), sizes), support[one]
+    for i in np.flatnonzero((kind[one] == CLONE) & np.isnan(support)):
+        support[i] = judge.against_flat(ratios[i])
+    return np.r_[joined, -1][labels], Groups(ratios, kind[one], patient[one], support)
+
+
+def _log_shares(labels: Array, pool: Array, patients: Array, groups: Groups) -> Array:
+    """Pools x groups of prior odds. Expression tells tumour from normal far better than one clone from another."""
+    shares, is_clone = np.zeros((len(patients), len(groups.kind))), groups.kind == CLONE
+    np.add.at(shares, (pool[labels >= 0], labels[labels >= 0]), 1)
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    shares += _STRAY + _OTHER_CLONE * (shares @ is_clone)[:, None] * is_clone
+    return np.log(shares) - 1e9 * ((groups.patient >= 0) & (groups.patient != patients[:, None]))
 
 
 def at_loci(tracks: Array, layout: Layout, locus_edges: Array) -> Array:
@@ -135,8 +213,9 @@ def _against(loci: Array, expected: Array) -> Array:
 
 
 def _means_by(values: Array, labels: Array, n: int, weights: Array | int = 1) -> Array:
-    members = ((labels == np.arange(n)[:, None]) * weights).astype(np.float32)
-    return members @ values.astype(np.float32) / np.maximum(members.sum(axis=1, keepdims=True), 1)
+    weights = np.broadcast_to(weights, labels.shape).astype(np.float32)
+    members = sparse.csr_array((weights, (labels, np.arange(len(labels)))), shape=(n, len(labels)))
+    return members @ values.astype(np.float32) / np.maximum(members.sum(axis=1), 1)[:, None]
 
 
 def _windows(layout: Layout, locus_edges: Array) -> list[slice]:
@@ -147,7 +226,7 @@ def _windows(layout: Layout, locus_edges: Array) -> list[slice]:
 
 
 def _split(values: Array, precision: Array, labels: Array, windows: list[slice]) -> Array:
-    labels, pending, n_splits = labels.copy(), list(range(labels.max() + 1)), 0
+    labels, pending, n_splits = labels.copy(), list(range(labels.max() + 1)), -labels.max()
     while pending and n_splits < _MOST_SPLITS:
         cells = np.flatnonzero(labels == (label := pending.pop(0)))
         if (apart := clones.find_subclone(values[cells], precision, windows)) is not None:

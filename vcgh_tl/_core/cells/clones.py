@@ -3,48 +3,69 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial import KDTree
 from scipy.special import expit, softmax
 
 from ..kernels import Array, products
 from ..layout import Layout
+from ..runs import Runs
 
 STEP = 0.3  # log2: about half of one copy gained
 DIFFERENT = 0.012  # of the genes must differ by a step: about the smallest arm
-_FEWEST_CELLS = 10
+_NEIGHBOURS = 8
+FEWEST_CELLS = 10
 _HELD_OUT_Z = 5
 _TEMPER = 0.7  # neighbouring loci share some of their noise
 
 
-def differing(first: Array, second: Array, layout: Layout) -> Array:
-    """The share of bins that lie in long stretches where tracks differ by a step."""
-    gaps = np.atleast_2d(first - second).astype(np.float32)
-    broad = layout.smooth(np.clip(gaps, -2 * STEP, 2 * STEP), np.ones_like(gaps), int(1.5 * DIFFERENT * layout.n_genes))
-    return np.mean((np.abs(gaps) > STEP) & (np.abs(broad) > STEP), axis=1)
+def long_steps(gaps: Array, layout: Layout, step: float = STEP) -> Array:
+    """Which of rows x bins lie in long stretches beyond a `step`."""
+    gaps = np.atleast_2d(gaps).astype(np.float32)
+    broad = layout.smooth(np.clip(gaps, -2 * step, 2 * step), np.ones_like(gaps), int(1.5 * DIFFERENT * layout.n_genes))
+    return (np.abs(gaps) > step) & (np.abs(broad) > step)
 
 
-def merge(tracks: Array, sizes: Array, layout: Layout) -> Array:
-    """Number the clones among groups x bins: the most alike join until all differ. The largest is 0."""
-    tracks, sizes, labels = tracks.copy(), sizes.astype(float), np.arange(len(tracks))
-    coarse = slice(None, None, layout.bins_in(25))
+def is_altered(tracks: Array, layout: Layout, resolution: float = 1) -> Array:
+    """Which tracks lie a step from 0 over about an arm."""
+    return long_steps(tracks, layout, STEP / resolution).mean(axis=1) >= DIFFERENT / resolution
 
-    def distances(i: int, others: Array) -> Array:
-        gaps, found = np.abs(tracks[others, coarse] - tracks[i, coarse]), np.full(len(others), np.inf)
-        near = np.flatnonzero(np.mean(gaps > STEP, axis=1) < 8 * DIFFERENT)  # only these need the closer look
-        alike = near[differing(tracks[others[near]], tracks[i], layout) < DIFFERENT]
-        found[alike] = np.sqrt(np.mean(gaps[alike] ** 2, axis=1))
-        return found
 
-    table = np.full((len(tracks), len(tracks)), np.inf)
-    for i in range(1, len(tracks)):
-        table[i, :i] = table[:i, i] = distances(i, np.arange(i))
-    while np.isfinite(table.min()):
-        kept, gone = np.unravel_index(table.argmin(), table.shape)
-        tracks[kept] = np.average(tracks[[kept, gone]], axis=0, weights=sizes[[kept, gone]])
-        sizes[kept], labels[labels == gone] = sizes[kept] + sizes[gone], kept
-        table[gone], table[:, gone] = np.inf, np.inf
-        if len(others := np.setdiff1d(labels, kept)):
-            table[kept, others] = table[others, kept] = distances(int(kept), others)
-    survivors, labels = np.unique(labels, return_inverse=True)
+def long_shares(regions: Runs, log2: Array, n_groups: int, n_genes: int, *, whole_copies: bool = True) -> Array:
+    """The share of each group's genes in regions too long for co-expression to explain."""
+    long = regions.lengths >= DIFFERENT * n_genes * 0.8
+    if whole_copies:  # as in a pure group of cells, where less is the mark of its cell type
+        long &= np.abs(log2) >= STEP
+    return np.bincount(regions.row[long], regions.lengths[long], n_groups) / n_genes
+
+
+def neighbours(tracks: Array, layout: Layout, patients: Array, n: int) -> Array:
+    """Rows x up to `n`: the other tracks of each one's patient that are nearest, arm by arm, or -1."""
+    arms = np.unique(layout.arm_bins)
+    points = np.add.reduceat(tracks, arms[:-1], axis=1) / np.sqrt(np.diff(arms))
+    apart = 2 * np.linalg.norm(points, axis=1).max(initial=0) + 1
+    points = np.c_[points, patients * apart]
+    nearest = KDTree(points).query(points, np.arange(n + 1) + 1, distance_upper_bound=apart - 0.5)[1]
+    # A track is its own nearest, unless it has twins.
+    order = np.argsort(nearest == np.arange(len(tracks))[:, None], axis=1, kind="stable")[:, :n]
+    nearest = np.take_along_axis(nearest, order, axis=1)
+    return np.where((nearest < len(tracks)) & (nearest != np.arange(len(tracks))[:, None]), nearest, -1)
+
+
+def merge(tracks: Array, sizes: Array, patients: Array, layout: Layout, resolution: float = 1) -> Array:
+    """Number the clones among groups x bins: near ones of a patient join unless they differ. The largest is 0."""
+    near = neighbours(tracks, layout, patients, _NEIGHBOURS)
+    pairs = np.unique(np.sort(np.c_[np.nonzero(near >= 0)[0], near[near >= 0]], axis=1), axis=0)
+    coarse = tracks[:, :: layout.bins_in(25)]
+    gaps = np.abs(coarse[pairs[:, 0]] - coarse[pairs[:, 1]])
+    close = np.mean(gaps > STEP, axis=1) < 8 * DIFFERENT  # only these need the closer look
+    tracks, sizes, clones = tracks.copy(), sizes.astype(float), DisjointSet(range(len(tracks)))
+    for pair in pairs[close][np.argsort((gaps[close] ** 2).sum(axis=1), kind="stable")].tolist():
+        both = [clones[each] for each in pair]
+        if both[0] != both[1] and not is_altered(tracks[both[0]] - tracks[both[1]], layout, resolution)[0]:
+            clones.merge(*both)
+            tracks[both], sizes[both] = np.average(tracks[both], axis=0, weights=sizes[both]), sizes[both].sum()
+    survivors, labels = np.unique([clones[each] for each in range(len(tracks))], return_inverse=True)
     return np.argsort(np.argsort(-sizes[survivors], kind="stable"))[labels]
 
 
@@ -60,7 +81,7 @@ def find_subclone(values: Array, precision: Array, windows: list[slice]) -> Arra
     Any cut through noise gives two groups that differ. So cells are picked by every other locus of a window, and must
     differ in the loci between as well.
     """
-    if len(values) < 3 * _FEWEST_CELLS or not windows:
+    if len(values) < 3 * FEWEST_CELLS or not windows:
         return None
     values, variance = values - np.median(values, axis=0), cell_variances(values, precision)
     masks = np.zeros((2, len(windows), values.shape[1]), np.float32)
@@ -83,7 +104,7 @@ def find_subclone(values: Array, precision: Array, windows: list[slice]) -> Arra
             sums.sum(axis=0) / counts.sum(axis=0),
             (sums * np.sqrt(totals[::-1, None] / counts)).sum(axis=0) / 2**0.5,
         )
-        z[(shift < STEP) | (np.arange(len(z))[:, None] < _FEWEST_CELLS - 1)] = 0
+        z[(shift < STEP) | (np.arange(len(z))[:, None] < FEWEST_CELLS - 1)] = 0
         k, window = np.unravel_index(z.argmax(), z.shape)
         if z[k, window] > best:
             best, found = z[k, window], (int(window), sign * shift[k, window], (k + 1) / len(values))
@@ -92,7 +113,7 @@ def find_subclone(values: Array, precision: Array, windows: list[slice]) -> Arra
     window, shift, share = found
     whole = np.average(halves[:, :, window], axis=0, weights=totals[:, window])
     members = _two_levels(whole, variance / totals[:, window].sum(), shift, share)
-    return members if _FEWEST_CELLS <= members.sum() <= len(values) - _FEWEST_CELLS else None
+    return members if FEWEST_CELLS <= members.sum() <= len(values) - FEWEST_CELLS else None
 
 
 def _two_levels(values: Array, variance: Array, shift: float, share: float) -> Array:

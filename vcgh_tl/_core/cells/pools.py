@@ -2,54 +2,83 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from ..kernels import Array, products
 
-_COMPONENTS = 16
-_MOST_POOLS = 24
+_FEWEST_AXES, _MOST_AXES = 16, 128
+_ABOVE_NOISE = 2.0  # times the largest variance that noise alone would give an axis
+_POOLS_PER_AXIS = 1.5
 _CELLS_PER_POOL = 40
-_FEWEST_CELLS = 5
+_GENES_PER_POOL = 40_000  # detected, summed over its cells: fewer hardly show one copy of an arm
+_FEWEST_CELLS, _FEWEST_STRAYS = 5, 4
 _DAMPING = 0.01  # units
 _DAMPING_PER_POOL = 0.5  # units, shared among its cells
 
 
 def principal_axes(values: Array, rng: np.random.Generator) -> Array:
-    """The leading principal axes (axes x columns), by randomised subspace iteration."""
-    centred = values - values.mean(axis=0)
-    basis = rng.standard_normal((values.shape[1], min(_COMPONENTS, *values.shape)), np.float32)
-    for _ in range(3):
-        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
-    return np.ascontiguousarray(basis.T)
+    """The principal axes (axes x columns) that stand above the noise, by randomised subspace iteration."""
+    centred, n_axes = values - values.mean(axis=0), _FEWEST_AXES
+    variances = np.einsum("ij,ij->j", centred, centred)
+    noise = _ABOVE_NOISE * variances.mean() * (1 + np.sqrt(values.shape[1] / len(values))) ** 2
+    while True:
+        basis = rng.standard_normal((values.shape[1], min(n_axes, *values.shape)), np.float32)
+        for _ in range(3):
+            basis, scales = np.linalg.qr(centred.T @ (centred @ basis))
+        n_clear = np.sum(np.linalg.svd(scales, compute_uv=False) > noise)
+        if n_clear < n_axes or n_axes == _MOST_AXES:
+            return np.ascontiguousarray(basis.T[: max(n_clear, _FEWEST_AXES)])
+        n_axes = min(4 * n_axes, _MOST_AXES)
+
+
+class Strata(NamedTuple):
+    """Cells of different strata are never pooled. For each: its patient, its batch, and whether it is of references."""
+
+    patient: Array
+    batch: Array
+    is_reference: Array
+
+    @classmethod
+    def of(cls, patients: Array, batches: Array, is_reference: Array) -> "tuple[Strata, Array]":
+        """The strata, and each cell's. References are pooled across patients."""
+        n_batches = batches.max() + 1
+        keys = ((patients.astype(np.int64) + 1) * ~is_reference) * n_batches + batches
+        found, codes = np.unique(keys, return_inverse=True)
+        patient, batch = np.divmod(found, n_batches)
+        return cls(patient - 1, batch, patient == 0), codes
 
 
 @dataclass(frozen=True)
 class Pools:
-    """The centre of each pool, and the stratum (batch, reference or not) whose cells it takes."""
+    """The centre of each pool, and the stratum whose cells it takes."""
 
     centres: Array
     strata: Array
 
     @classmethod
-    def fit(cls, scores: Array, strata: Array, rng: np.random.Generator) -> "Pools":
-        """Cluster the cells of each stratum."""
-        centres = []
+    def fit(cls, scores: Array, strata: Array, detected: Array, rng: np.random.Generator) -> "Pools":
+        """Cluster the cells of each stratum. The more axes there are, the more kinds of cell, and so the more pools."""
+        centres, n_pools = [], _POOLS_PER_AXIS * max(scores.shape[1], _FEWEST_AXES)
         for stratum in np.unique(strata):
             own = scores[strata == stratum].astype(float)
-            k = max(
-                1,
-                min(
-                    max(len(own) // _CELLS_PER_POOL, min(len(own) // 15, 4)),
-                    int(np.ceil(_MOST_POOLS * len(own) / len(scores))),
-                ),
-            )
+            wanted = max(int(np.ceil(n_pools * len(own) / len(scores))), 4)
+            k = max(1, min(max(len(own) // _CELLS_PER_POOL, min(len(own) // 15, 4)), wanted))
+            k = min(k, max(int(detected[strata == stratum].sum() / _GENES_PER_POOL), min(k, 2)))
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # empty clusters are dropped below
                 found, labels = kmeans2(own, _spread_out(own, k, rng), iter=12, minit="matrix")
             sizes = np.bincount(labels, minlength=k)
             centres.append(found[sizes >= min(_FEWEST_CELLS, sizes.max())])
         return cls(np.vstack(centres), np.repeat(np.unique(strata), [len(found) for found in centres]))
+
+    def with_strays(self, pool: Array, is_odd: Array) -> tuple[Array, Array]:
+        """Each cell's pool, where enough odd cells of one pool make one more, and the strata of all those."""
+        n_odd, sizes = (np.bincount(pool, each, len(self.strata)) for each in (is_odd, None))
+        parents = np.flatnonzero((n_odd >= _FEWEST_STRAYS) & (n_odd < sizes))
+        new = len(self.strata) + np.searchsorted(parents, pool)
+        return np.where(is_odd & np.isin(pool, parents), new, pool), np.r_[self.strata, self.strata[parents]]
 
     def assign(self, scores: Array, strata: Array) -> Array:
         """The nearest pool of each cell's stratum, or of any if that has none."""
@@ -70,13 +99,12 @@ def _spread_out(points: Array, k: int, rng: np.random.Generator) -> Array:
     return np.array(seeds)
 
 
-def without_batch_effects(shares: Array, sizes: Array, strata: Array, unit: float) -> Array:
+def without_batch_effects(shares: Array, sizes: Array, batch: Array, is_reference: Array, unit: float) -> Array:
     """Pools x genes, less how the references of each pool's batch differ from those of all batches."""
-    batch, is_reference = np.divmod(strata, 2)
-    batches = np.unique(batch[is_reference == 1])
+    batches = np.unique(batch[is_reference])
     if len(batches) < 2:
         return shares
-    weights = np.stack([sizes * (strata == 2 * each + 1) for each in batches])
+    weights = np.stack([sizes * ((batch == each) & is_reference) for each in batches])
     means = weights @ shares / weights.sum(axis=1, keepdims=True)
     effects = pooled_ratios(means, means.mean(axis=0), weights.sum(axis=1), unit)
     return shares / np.exp2((batch[:, None] == batches).astype(np.float32) @ effects)
