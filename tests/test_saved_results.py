@@ -42,7 +42,7 @@ CELLS = {
 BULK_2 = {
     "arms": ((12, 10), None, 20.6161),
     "candidate_genes": ((1081, 16), "score", 1348.01),
-    "clones": ((49, 9), "log2_ratio", 25.6756),
+    "clones": ((49, 11), "log2_ratio", 25.6756),
     "common_regions": ((17, 18), "frequency", 5.55556),
     "concordance": ((9, 13), "r", 8.28143),
     "copy_number": ((12, 739), None, 1782.25),
@@ -57,12 +57,12 @@ BULK_2 = {
     "regions": ((56, 15), "lod", 1799.86),
 }
 CELLS_2 = {
-    "arms": ((115, 38), None, 357.311),
-    "clones": ((10, 9), "log2_ratio", 5.36552),
-    "copy_number": ((115, 2500), None, 22097.8),
-    "genes": ((2500, 12), "gain_frequency", 510.5),
-    "lod": ((115, 2500), None, 140039),
-    "regions": ((310, 15), "lod", 16942.5),
+    "arms": ((115, 38), None, 372.674),
+    "clones": ((5, 11), "log2_ratio", 2.9335),
+    "copy_number": ((115, 2500), None, 23083.5),
+    "genes": ((2500, 12), "gain_frequency", 455),
+    "lod": ((115, 2500), None, 136539),
+    "regions": ((350, 15), "lod", 12696.8),
 }
 FILES = {"format-1": BULK, "format-1-cells": CELLS, "format-2": BULK_2, "format-2-cells": CELLS_2}
 FOLDER = Path(__file__).parent / "data"

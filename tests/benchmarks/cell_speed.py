@@ -1,4 +1,4 @@
-"""Time scan, regions and aneuploid calls on cells, beside infercnvpy and swiftcnv. Needs both."""
+"""Time scan, regions, aneuploid calls and clones on cells, beside infercnvpy and swiftcnv. Needs both."""
 
 import os
 
@@ -21,7 +21,7 @@ NORMALS = {"reference_key": "tissue", "reference_cat": "normal"}
 def ours(adata):
     vc.tl.lod_scan(adata, **NORMALS)
     vc.tl.call_regions(adata)
-    vc.tl.call_aneuploid(adata)
+    vc.tl.find_clones(adata)
 
 
 def with_infercnvpy(adata):

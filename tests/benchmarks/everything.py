@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import anndata as ad
+import numpy as np
 import pandas as pd
 from matplotlib import pyplot
 from measure import peak_bytes
@@ -97,6 +98,9 @@ def calls(adata, mode, folder):
     steps |= {"get.karyotype": {}, "get.model": {}, "io.write_model": {"path": folder / "model.npz"}}
     steps |= {f"pl.{name}": {} for name in ("heatmap", "ratio_histogram", "ideogram", "frequency", "clones")}
     steps |= {"pl.profile": {"sample": first}}
+    if mode == "cells":
+        adata.obsm["spatial"] = np.random.default_rng(0).random((adata.n_obs, 2))
+        steps |= {name: {} for name in ("get.events", "get.clone_tree", "pl.clone_tree", "pl.spatial")}
     if mode == "bulk":
         steps |= {"tl.compare_dna": {"dna": "dna"}, "tl.combine_dna": {"dna": "dna"}, "tl.mutual_information": {}}
         steps |= {"tl.relevance_networks": {}, "tl.chromosome_enrichment": {}}

@@ -1,6 +1,7 @@
 """Fifty patients made from real normal cells: python patients.py NORMAL_COUNTS.h5ad [N_CELLS ...]
 
-Half of each patient's cells get that patient's own arm events and expression program. With infercnvpy beside it.
+Half of each patient's cells are of one kind, and get that patient's own arm events and expression program. The others
+are of any kind. Needs infercnvpy, which is timed beside it.
 """
 
 import os
@@ -28,14 +29,17 @@ def cohort(source, n_cells, rng):
     """Each cell is a real one, counted again by Poisson's law."""
     arms = source.var["arm"][~source.var["Chromosome"].isin(["chrX", "chrY"])].value_counts()
     arms, blocks, n = arms.index[arms > 100], [], n_cells // N_PATIENTS // 2
-    for _ in range(N_PATIENTS):
+    pcs = sc.pp.pca(sc.pp.log1p(sc.pp.normalize_total(source, copy=True)[:, ::4].X), 10)
+    for origin in rng.integers(source.n_obs, size=N_PATIENTS):
+        alike = np.argsort(np.linalg.norm(pcs - pcs[origin], axis=1))[: source.n_obs // 8]
         factors = np.exp2(
             rng.normal(0, 0.3, source.n_vars) + rng.normal(0, 1.5, source.n_vars) * (rng.random(source.n_vars) < 0.1)
         )
         for arm in rng.choice(arms, N_EVENTS, replace=False):
             factors[source.var["arm"] == arm] *= rng.choice([0.5, 1.5])
-        for scale in (factors / np.average(factors, weights=source.X.sum(axis=0).A1), np.ones(source.n_vars)):
-            block = source.X[rng.integers(source.n_obs, size=n)]
+        factors /= np.average(factors, weights=source.X.sum(axis=0).A1)
+        for cells, scale in ((alike, factors), (source.n_obs, np.ones(source.n_vars))):
+            block = source.X[rng.choice(cells, n)]
             block.data = rng.poisson(block.data * scale[block.indices]).astype(np.float32)
             block.eliminate_zeros()
             blocks.append(block)

@@ -34,7 +34,7 @@ def on_raw(adata: AnnData, key: str) -> Iterator[AnnData]:
         obs=adata.obs.copy(),
         var=kept["var"].copy(),
         uns=dict(adata.uns),
-        obsm={name: value for name, value in adata.obsm.items() if name.removesuffix("_raw") not in layers},
+        obsm={name: value for name, value in adata.obsm.items() if name not in {f"{each}_raw" for each in layers}},
         varm=kept.get("varm"),
         layers={name: adata.obsm[f"{name}_raw"] for name in layers if f"{name}_raw" in adata.obsm},
     )

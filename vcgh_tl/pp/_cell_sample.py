@@ -1,6 +1,7 @@
 """The cells that the fit sees, and their pools."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._core.model import scales
 from .._expression import FIT_ROWS, Cohort
 
 _FIT_CELLS = (2500, 10_000)  # a quarter of the cells, within these limits
+_MANY_AXES, _CELLS_PER_AXIS, _MOST_CELLS = 32, 400, 12_000
 _STRATUM_CELLS = 200  # and at least so many of each patient and batch
 _LOCI = 200
 _LOCUS_GENES = 10  # at least
@@ -38,6 +40,17 @@ def linear(block: Any, scale: scales.Scale) -> sparse.csr_array:
     return block
 
 
+def draw_sample(source: _modelled.Source, cohort: Cohort, table: Strata, strata: Array, seed: int) -> "Sample":
+    """A sample of the cells. If it holds many kinds of cell, as of many patients, a larger one is drawn."""
+    draw = partial(Sample, source, cohort, table, strata, np.random.default_rng(seed))
+    sample = draw(int(np.clip(len(strata) // 4, *_FIT_CELLS)))
+    wanted = min(_CELLS_PER_AXIS * len(sample.axes), _MOST_CELLS, len(strata))
+    if len(sample.axes) <= _MANY_AXES or wanted <= 1.5 * len(sample.rows):
+        return sample
+    del sample
+    return draw(wanted)
+
+
 class Sample:
     """The cells that the fit sees: which genes they express, and how they fall into pools.
 
@@ -52,10 +65,11 @@ class Sample:
         table: Strata,
         strata: Array,
         rng: np.random.Generator,
+        size: int,
     ) -> None:
         self.source, self.cohort = replace(source, scale="linear"), cohort
         self.table, is_reference = table, table.is_reference[strata]
-        usual = _rows.fit_rows(cohort.order, is_reference, int(np.clip(len(strata) // 4, *_FIT_CELLS)))
+        usual = _rows.fit_rows(cohort.order, is_reference, size)
         self.rows = pd.unique(np.r_[usual, _rows.some_of_each(cohort.order, strata, _STRATUM_CELLS)])
         self.cells = linear(_blocks.take_rows(cohort.matrix, self.rows), cohort.scale)
         detected = _blocks.count_detected(self.cells)

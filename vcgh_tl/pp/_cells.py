@@ -19,7 +19,7 @@ from .._core.model import quality, scales
 from .._core.segment.evidence import ratio_evidence
 from .._expression import Cohort, Ratios
 from .._logging import logger
-from ._cell_sample import Sample, linear
+from ._cell_sample import draw_sample, linear
 
 _GROUP_CELLS = 20_000  # read for the user's groups, in all
 
@@ -43,11 +43,11 @@ def cell_ratios(
     is_reference = _rows.reference_mask(adata, settings.reference_key, settings.reference_cat)
     patients, batches = (_labels(adata, option, getattr(settings, option)) for option in ("patient_key", "batch_key"))
     kinds, strata = Strata.of(patients.codes, batches.codes, is_reference)
-    sample = Sample(source, cohort, kinds, strata, np.random.default_rng(settings.rng))
+    sample = draw_sample(source, cohort, kinds, strata, settings.rng)
     pooled, comparison, refined = sample.compare(neutral, settings)
     are_spots = _spots.graph(adata, settings) is not None
     if "spatial" in adata.obsm and not are_spots:
-        logger.warning("The rows lie on no grid, so they count as cells. For spots, name sections with patient_key=.")
+        logger.info("The rows lie on no grid, so they count as cells. For spots, name sections with patient_key=.")
     judge = Judge(sample.held_out, pooled.genes, pooled.unit, pooled.layout, settings.resolution, are_spots)
     owners = kinds.patient[sample.sum_strata]
     model, found = cell_model.fit(

@@ -28,7 +28,7 @@ KINDS = ["clone", "mixed", "normal"]
 CLONE, MIXED, NORMAL = range(3)
 _FEWEST_CELLS = 5  # in a group
 _ODD = 2.5  # standard deviations
-_SIGNIFICANT = 0.01  # a chromosome's p-value
+_SIGNIFICANT = 0.05  # a chromosome's p-value, shared among the groups
 _STRAY = 1e-4  # the chance that a cell belongs to another clone than all the rest of its pool
 _OTHER_CLONE = 0.02  # the same, among aneuploid clones
 _SOFT = 0.2  # keeps the logarithm of an empty locus finite
@@ -65,7 +65,7 @@ class PooledGenes:
         tracks, evidence = self._segment(ratios)
         windows = best_partition(tracks, evidence, self.layout, CELL_CUT_PENALTY)
         first, stop = self.layout.bin_edges[windows.first], self.layout.bin_edges[windows.stop]
-        real = self.null.pvalues(evidence.over(windows).z, first, stop, self.layout) < _SIGNIFICANT
+        real = self.null.pvalues(evidence.over(windows).z, first, stop, self.layout) < _SIGNIFICANT / len(tracks)
         level = windows.sums(tracks) / windows.lengths
         burden = long_shares(Runs(windows.row, first, stop), level * real, len(tracks), self.layout.n_genes)
         return tracks, burden >= clones.DIFFERENT

@@ -10,8 +10,7 @@ from scipy.cluster.vq import kmeans2
 from ..kernels import Array, products
 
 _FEWEST_AXES, _MOST_AXES = 16, 128
-_ABOVE_NOISE = 2.0  # times the largest variance that noise alone would give an axis
-_POOLS_PER_AXIS = 1.5
+_POOLS_PER_AXIS = 2
 _CELLS_PER_POOL = 40
 _GENES_PER_POOL = 40_000  # detected, summed over its cells: fewer hardly show one copy of an arm
 _FEWEST_CELLS, _FEWEST_STRAYS = 5, 4
@@ -21,17 +20,17 @@ _DAMPING_PER_POOL = 0.5  # units, shared among its cells
 
 def principal_axes(values: Array, rng: np.random.Generator) -> Array:
     """The principal axes (axes x columns) that stand above the noise, by randomised subspace iteration."""
-    centred, n_axes = values - values.mean(axis=0), _FEWEST_AXES
+    centred = values - values.mean(axis=0)
     variances = np.einsum("ij,ij->j", centred, centred)
-    noise = _ABOVE_NOISE * variances.mean() * (1 + np.sqrt(values.shape[1] / len(values))) ** 2
-    while True:
+    # The largest variance that noise alone gives an axis, by the law of Marchenko and Pastur.
+    noise = variances.mean() * (1 + np.sqrt(values.shape[1] / len(values))) ** 2
+    for n_axes in (_MOST_AXES // 3, _MOST_AXES):
         basis = rng.standard_normal((values.shape[1], min(n_axes, *values.shape)), np.float32)
         for _ in range(3):
             basis, scales = np.linalg.qr(centred.T @ (centred @ basis))
-        n_clear = np.sum(np.linalg.svd(scales, compute_uv=False) > noise)
-        if n_clear < n_axes or n_axes == _MOST_AXES:
-            return np.ascontiguousarray(basis.T[: max(n_clear, _FEWEST_AXES)])
-        n_axes = min(4 * n_axes, _MOST_AXES)
+        if (n_clear := int(np.sum(np.linalg.svd(scales, compute_uv=False) > noise))) < 0.8 * n_axes:
+            break  # the last axes converge slowly, so many that are clear mean that there are more
+    return np.ascontiguousarray(basis.T[: max(n_clear, _FEWEST_AXES)])
 
 
 class Strata(NamedTuple):
