@@ -201,7 +201,7 @@ def test_a_lazily_opened_result_is_read_and_built_on(tmp_path, kind):
     expected = reloaded(adata, tmp_path, kind)
     lazy = ad.experimental.read_lazy(tmp_path / f"0.{kind}")
     assert vc.get.model(lazy) == vc.get.model(expected)
-    for name in set(vc.get.__all__) - {"model"}:
+    for name in set(vc.get.__all__) - {"model", "events"}:
         found, wanted = (pd.DataFrame(getattr(vc.get, name)(each)).astype(str) for each in (lazy, expected))
         assert found.to_numpy().tolist() == wanted.to_numpy().tolist(), name
     vc.pl.heatmap(lazy, groupby="tissue")

@@ -1,4 +1,4 @@
-"""Time every public function and the command line on small, usual and ten-times inputs. Prints Markdown tables.
+"""Time every public function and the command line on usual and ten-times inputs. Prints Markdown tables.
 
 Each input has a process of its own, so a function's first call there is cold, and its second warm.
 """
@@ -28,17 +28,12 @@ import vcgh_tl as vc
 
 NORMALS = {"reference_key": "tissue", "reference_cat": "normal"}
 INPUTS = {
-    "samples": [("bulk", 10, "dense"), ("bulk", 100, "dense"), ("bulk", 1000, "dense"), ("bulk", 1000, "sparse")],
-    "cells": [
-        ("cells", 1000, "sparse"),
-        ("cells", 10_000, "sparse"),
-        ("cells", 100_000, "sparse"),
-        ("cells", 10_000, "dense"),
-    ],
+    "samples": [("bulk", 100), ("bulk", 1000)],
+    "cells": [("cells", 10_000), ("cells", 100_000)],
 }
 
 
-def make(mode, n, storage):
+def make(mode, n):
     if mode == "bulk":
         adata = vc.datasets.simulate(n_tumours=n - n // 10, n_normals=n // 10, n_genes=20_000, noise=0.5)
         for matrix in (adata.X, adata.layers["dna"]):
@@ -49,8 +44,6 @@ def make(mode, n, storage):
         adata = vc.datasets.simulate(mode="cells", n_genes=20_000, **design)
         obs = pd.concat([adata.obs] * (n // distinct), ignore_index=True).rename(index=str)
         adata = ad.AnnData(sparse.vstack([adata.X] * (n // distinct), "csr"), obs=obs, var=adata.var)
-    if sparse.issparse(adata.X) != (storage == "sparse"):
-        adata.X = sparse.csr_matrix(adata.X) if storage == "sparse" else adata.X.toarray()
     return adata
 
 
@@ -135,16 +128,13 @@ def timed(call):
     return time.perf_counter() - started
 
 
-def measure_one(mode, n, storage):
+def measure_one(mode, n):
     logging.disable()
-    adata, figures = make(mode, int(n), storage), {}
-    usual_storage = (mode == "bulk") == (storage == "dense")
+    adata, figures = make(mode, int(n)), {}
     with tempfile.TemporaryDirectory() as folder:
         adata.write_h5ad(path := Path(folder) / "input.h5ad")
         for name, call in calls(adata, mode, Path(folder)):
-            # Only these read X, so only they can tell dense from sparse.
-            if usual_storage or name in ("pp.annotate_genes", "pp.log_ratio", "tl.mutual_information"):
-                figures[name] = [timed(call), timed(call), peak_bytes(lambda _, call=call: call(), list)]
+            figures[name] = [timed(call), timed(call), peak_bytes(lambda _, call=call: call(), list)]
         command = [sys.executable, "-m", "vcgh_tl", "run", path, "--out", Path(folder) / "out"]
         started, process = (
             time.perf_counter(),
@@ -170,9 +160,9 @@ def main():
         columns = [json.loads(run.stdout) for run in runs]
         print(
             "\n| Function | "
-            + " | ".join(f"{n:,} {unit}, {storage}" for _, n, storage in inputs)
+            + " | ".join(f"{n:,} {unit}" for _, n in inputs)
             + " |\n"
-            + "|---" * 5
+            + "|---" * (len(inputs) + 1)
             + "|"
         )
         for name in columns[0]:

@@ -1,4 +1,7 @@
-"""Cells from a backed h5ad file, each size in a process of its own: python million.py FOLDER (needs 17 GB of disk)."""
+"""Cells from a backed h5ad file, each size in a process of its own: python million.py FOLDER [N_CELLS ...]
+
+A million cells need 17 GB of disk.
+"""
 
 import resource
 import subprocess
@@ -30,7 +33,7 @@ def write(path, n_cells):
 
 def run(path):
     adata, started = ad.read_h5ad(path, backed="r"), time.perf_counter()
-    vc.tl.call_aneuploid(adata, reference_key="tissue", reference_cat="normal")
+    vc.tl.find_clones(adata, reference_key="tissue", reference_cat="normal")
     seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     right = np.mean((adata.obs["vcgh_ploidy"] == "aneuploid") == (adata.obs["tissue"] == "tumour"))
     print(f"{adata.n_obs:,} cells: {seconds:.1f} s, peak {peak:.2f} GB resident, {right:.2%} called right")
@@ -41,7 +44,7 @@ if __name__ == "__main__":
     if target.is_file():
         run(target)
     else:
-        for size in (250_000, 500_000, 1_000_000):
+        for size in map(int, sys.argv[2:] or (250_000, 1_000_000)):
             write(target / "cells.h5ad", size)
             subprocess.run([sys.executable, __file__, target / "cells.h5ad"], check=True)
             (target / "cells.h5ad").unlink()

@@ -83,6 +83,8 @@ class Sample:
             )
         if is_reference.any() and not is_reference[self.rows[usable]].any():
             raise ValueError(f"No reference cell detects {self.fewest_genes:.0f} genes or more.")
+        # Copies of one cell would pass for a kind of cell.
+        usable &= ~pd.Index(self.cells @ np.sqrt(np.arange(2, self.cells.shape[1] + 2))).duplicated()
         if not usable.all():
             self.rows, self.cells = self.rows[usable], self.cells[usable]
 
