@@ -12,6 +12,9 @@ from ..runs import Runs
 from . import recurrence
 from .recurrence import Peak
 
+_DEEP = 1.0  # log2
+# The shares of the error rate for deep events, focal ones and the rest. Deep losses that recur may be silencing.
+_SHARES = {1: (1 / 12, 1 / 6, 1 / 4), -1: (0, 1 / 4, 1 / 4)}
 _STANDS_OUT = 0.4  # log2, of an amplification or deep deletion within an arm-level event
 
 
@@ -25,7 +28,7 @@ def find(
     found = [
         (sign, peak, qvalue)
         for sign in (1, -1)
-        for peak, qvalue in _peaks(states == sign, regions, sign * log2, shifts, layout, fdr)
+        for peak, qvalue in _peaks(states == sign, regions, sign * log2, shifts, layout, fdr, _SHARES[sign])
     ]
     return sorted(found, key=lambda item: (item[2], -len(item[1].carriers), item[1].first))
 
@@ -41,30 +44,38 @@ def compare(peaks: list[Peak], kinds: Array, n_kinds: int) -> tuple[Array, Array
 
 
 def _peaks(
-    flags: Array, regions: Runs, size: Array, shifts: Array, layout: Layout, fdr: float
+    flags: Array, regions: Runs, size: Array, shifts: Array, layout: Layout, fdr: float, shares: tuple[float, ...]
 ) -> list[tuple[Peak, float]]:
     """The significant peaks of one direction, with their q-values."""
     events = Runs.of_flags(flags, layout.chromosome_edges)
     broad = recurrence.arm_level(events, flags, layout.arm_edges)
 
-    def significant(tested: Runs, is_arm_level: Array) -> list[tuple[Peak, float]]:
+    def significant(tested: Runs, is_arm_level: Array, share: float) -> list[tuple[Peak, float]]:
         peaks = recurrence.peel(tested, is_arm_level, recurrence.null_tail(tested, shifts, layout), layout)
-        # Each of the four searches (gain and loss, focal and the rest) has a quarter of the error rate.
         adjusted = qvalues(np.array([peak.pvalue for peak in peaks]), n_tests=len(layout.chromosome_edges) - 1)
-        return [(peak, q) for peak, q in zip(peaks, np.minimum(4 * adjusted, 1), strict=True) if q <= fdr]
+        return [(peak, q) for peak, q in zip(peaks, np.minimum(adjusted / share, 1), strict=True) if q <= fdr]
 
+    # Amplifications are rare, so a few at one place mean more than they would among all short gains.
+    deep = regions.pick(size > _DEEP)
+    found = significant(deep, np.zeros(len(deep.row), bool), shares[0]) if shares[0] else []
     focal = events.pick(~broad).plus(_nested(regions, size, events.pick(broad), layout))
-    found = significant(focal, np.zeros(len(focal.row), bool))
-    left = ~_carrying(events, found) | broad
-    rest = significant(events.pick(left), broad[left])
+    focal, explained = focal.pick(~_touching(focal, found)), _touching(events, found) & ~broad
+    found += significant(focal, np.zeros(len(focal.row), bool), shares[1])
+    left = ~(_carrying(events, found) | explained) | broad
+    rest = significant(events.pick(left), broad[left], shares[2])
     # Long events that make no peak of their own still carry the focal peaks that they cover.
-    spare = events.pick(broad & ~_carrying(events, rest))
+    spare = events.pick(explained | (broad & ~_carrying(events, rest)))
     for i, (peak, q) in enumerate(found):
         long = spare.pick((spare.overlap(peak.first, peak.stop) > 0) & ~np.isin(spare.row, peak.carriers))
         first, stop = int(long.first.max(initial=peak.first)), int(long.stop.min(initial=peak.stop))
         if first < stop:
             found[i] = replace(peak, first=first, stop=stop, carriers=np.r_[peak.carriers, long.row]), q
     return found + rest
+
+
+def _touching(events: Runs, found: list[tuple[Peak, float]]) -> Array:
+    """Which events overlap any of the peaks."""
+    return np.any([np.zeros(len(events.row)), *(events.overlap(peak.first, peak.stop) for peak, _ in found)], axis=0)
 
 
 def _carrying(events: Runs, found: list[tuple[Peak, float]]) -> Array:
