@@ -51,6 +51,19 @@ def test_own_groups_are_divided_between_patients():
     assert adata.obs.groupby("vcgh_clone", observed=True)["patient"].nunique().tolist() == [1] * 4
 
 
+def test_patients_of_one_cell_each_are_not_called_diploid():
+    adata = vc.datasets.oligodendroglioma()
+    adata.obs["patient"] = adata.obs_names
+    vc.tl.call_aneuploid(adata, patient_key="patient")
+    assert (adata.obs.loc[adata.obs["cell_type"].str.startswith("malignant"), "vcgh_ploidy"] != "diploid").all()
+
+
+def test_without_an_atlas_no_clone_spans_patients():
+    adata = vc.tl.find_clones(vc.datasets.oligodendroglioma(), patient_key="patient", model=None, copy=True)
+    assert adata.obs.groupby("vcgh_clone", observed=True)["patient"].nunique().max() == 1
+    assert "normal" not in set(adata.obs["vcgh_group"])
+
+
 def test_frequencies_count_patients():
     adata = simulate(600, 0, clones=[1, 1], copies=[1])
     other = simulate(100, 0, n_events=0)

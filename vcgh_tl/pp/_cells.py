@@ -128,11 +128,13 @@ def _found_groups(found: cell_model.Groups, patients: pd.Index, is_relative: boo
             "support": found.support.astype(float),
         }
     )
-    if is_relative:  # the flat group is then only the most usual one
-        table["kind"] = table["kind"].replace("normal", "clone")
+    # Without an atlas, the flat group is only the most usual one. It is a clone too, unless it spans patients.
+    if is_relative and len(patients) == 1:
+        table["kind"], table["patient"] = table["kind"].replace("normal", "clone"), patients[0]
+    words = table["kind"].replace("normal", "average" if is_relative else "normal")
     numbers = (table.groupby(["patient", "kind"]).cumcount() + 1).astype(str).where(table["kind"] == "clone", "")
     return table.set_axis(
-        [" ".join(filter(None, parts)) for parts in zip(table["patient"], table["kind"], numbers, strict=True)]
+        [" ".join(filter(None, parts)) for parts in zip(table["patient"], words, numbers, strict=True)]
     )
 
 

@@ -83,7 +83,9 @@ def _compute(results: _state.Run, settings: _state.CallAneuploid) -> None:
     regions, log2 = region_runs(results, np.arange(len(table)))
     burden = clones.long_shares(regions, log2, len(table), len(results.genes), whole_copies=is_cells)
     about = _state.group_table(results)
-    is_mixed, may_be = (about["kind"] == "mixed").to_numpy(), ~about["kind"].isin(["mixed", "normal"]).to_numpy()
+    may_be = ~about["kind"].isin(["mixed", "normal"]).to_numpy()
+    # Groups that were each too small to show an event may show one together.
+    is_mixed = (about["kind"] == "mixed").to_numpy() | (~may_be & (burden >= settings.min_altered))
     aneuploid = np.flatnonzero((burden >= settings.min_altered) & may_be & ~(table["reference"].to_numpy() & is_cells))
     if is_cells and len(aneuploid):
         sample = some_cells(results, results.callable.to_numpy(), _FIT_CELLS)
