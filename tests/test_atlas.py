@@ -49,7 +49,7 @@ def test_one_mouse_sample(normals):
         mouse = ids.map(dict(zip(atlas["genes"], atlas["mouse_genes"], strict=True))).fillna("").to_numpy()
     adata = ad.AnnData(pd.DataFrame(human.X[:, mouse != ""], ["mouse"], mouse[mouse != ""]).T.groupby(level=0).max().T)
     vc.pp.annotate_genes(adata, genome="mouse")
-    adata.X[:, adata.var["Chromosome"] == "chr11"] += 0.58
+    adata.X = adata.X + np.float32(0.58) * (adata.var["Chromosome"] == "chr11").to_numpy()
     regions = vc.get.regions(run(adata))
     assert regions.groupby(["Chromosome", "state"], observed=True)["n_genes"].sum().idxmax() == ("chr11", "gain")
     assert regions.query("Chromosome != 'chr11'")["n_genes"].sum() < 100

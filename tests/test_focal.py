@@ -27,6 +27,7 @@ def levels(adata, genes):
 
 def multiply(adata, rows, genes, fold):
     cells = np.ix_(np.arange(adata.n_obs)[rows], adata.var_names.get_indexer(genes))
+    adata.X = adata.X.copy()  # one that was made from a DataFrame may be read-only
     adata.X[cells] = np.log2((np.exp2(adata.X[cells]) - 1) * fold + 1)
     return adata
 
@@ -161,7 +162,8 @@ def test_only_a_man_can_lose_y(normals, chromosomes):
     on_y = table[table["Chromosome"] == "chrY"]
     values = normals.to_df().drop(columns=on_y["symbol"], errors="ignore")
     male = on_y.set_index("symbol")["mean"] + values["GAPDH"].median() - table.set_index("symbol")["mean"]["GAPDH"] + 1
-    values[male.index] = np.log2(np.outer([0.15] + [1] * 6 + [0] * 7, np.exp2(male)) + 1).astype(np.float32)
+    y = np.log2(np.outer([0.15] + [1] * 6 + [0] * 7, np.exp2(male)) + 1).astype(np.float32)
+    values = values.join(pd.DataFrame(y, values.index, male.index))
     values.iloc[:7, values.columns.get_loc("XIST")] = 0
     adata = run(ad.AnnData(values), chromosomes=chromosomes)
     assert list(adata.obs["vcgh_sex"]) == ["male"] * 7 + ["female"] * 7
